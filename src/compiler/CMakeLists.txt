@@ -1,0 +1,1 @@
+# Source to kernel image. The only code that links LLVM.
