@@ -1,0 +1,11 @@
+/* Heddle does not offer CUDA's driver API. Most programs that include this file use only the Runtime API, which every
+ * .cu file gets without asking. */
+#ifndef __cuda_cuda_h__ /* Programs test for this name. */
+#define __cuda_cuda_h__
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define CUDA_VERSION 13000
+
+#endif
