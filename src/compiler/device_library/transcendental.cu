@@ -1,0 +1,124 @@
+// The math functions that the host's libm has, and CUDA's additions, composed from those.
+#include "detail/special_functions.h"
+#include "libm.hpp"
+#include "support.hpp"
+
+using namespace heddle::device;
+
+#define HEDDLE_DOUBLE(name) \
+  __device__ double __nv_##name(double x) { return libm_##name(x); }
+#define HEDDLE_UNARY(name) \
+  HEDDLE_DOUBLE(name)      \
+  __device__ float __nv_##name##f(float x) { return libm_##name##f(x); }
+#define HEDDLE_BINARY(name)                                                       \
+  __device__ double __nv_##name(double x, double y) { return libm_##name(x, y); } \
+  __device__ float __nv_##name##f(float x, float y) { return libm_##name##f(x, y); }
+#define HEDDLE_THROUGH_DOUBLE(name) \
+  __device__ float __nv_##name##f(float x) { return static_cast<float>(__nv_##name(x)); }
+#define HEDDLE_SPECIAL(name)                                                           \
+  __device__ double __nv_##name(double x) { return __heddle::special::name<Libm>(x); } \
+  HEDDLE_THROUGH_DOUBLE(name)
+
+namespace {
+
+struct Libm {
+  HEDDLE_INLINE static double cbrt(double x) { return libm_cbrt(x); }
+  HEDDLE_INLINE static double cos(double x) { return libm_cos(x); }
+  HEDDLE_INLINE static double erf(double x) { return libm_erf(x); }
+  HEDDLE_INLINE static double erfc(double x) { return libm_erfc(x); }
+  HEDDLE_INLINE static double exp(double x) { return libm_exp(x); }
+  HEDDLE_INLINE static double log(double x) { return libm_log(x); }
+  HEDDLE_INLINE static double sin(double x) { return libm_sin(x); }
+};
+
+/// The modified Bessel function of the first kind, of order 0 or 1, for x >= 0.
+HEDDLE_INLINE double bessel_i(int order, double x) {
+  double sum = 1;
+  if (x < 20) {
+    for (int k = 40; k > 0; --k) sum = 1 + sum * x * x / (4 * k * (k + order));
+    return order == 0 ? sum : sum * x / 2;
+  }
+  for (int k = 30; k > 0; --k) sum = 1 + sum * ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
+  // e^x overflows sooner than the result does.
+  const double root = libm_exp(x / 2);
+  return __builtin_isinf(x) ? x : root * (sum / __builtin_sqrt(2 * __heddle::special::kPi * x)) * root;
+}
+
+template <class Real>
+HEDDLE_INLINE double length(int count, const Real* elements) {
+  double result = 0;
+  for (int i = 0; i < count; ++i) result = libm_hypot(result, elements[i]);
+  return result;
+}
+
+}  // namespace
+
+HEDDLE_DOUBLE_LIBM(HEDDLE_DOUBLE)
+HEDDLE_UNARY_LIBM(HEDDLE_UNARY)
+HEDDLE_BINARY_LIBM(HEDDLE_BINARY)
+
+HEDDLE_SPECIAL(cospi)
+HEDDLE_SPECIAL(erfcinv)
+HEDDLE_SPECIAL(erfcx)
+HEDDLE_SPECIAL(erfinv)
+HEDDLE_SPECIAL(normcdf)
+HEDDLE_SPECIAL(normcdfinv)
+HEDDLE_SPECIAL(rcbrt)
+HEDDLE_SPECIAL(sinpi)
+
+__device__ void __nv_sincos(double x, double* sine, double* cosine) {
+  *sine = libm_sin(x);
+  *cosine = libm_cos(x);
+}
+
+// The exponent is most often the constant 2, and then the test folds away.
+__device__ double __nv_pow(double x, double y) { return y == 2 ? x * x : libm_pow(x, y); }
+__device__ float __nv_powf(float x, float y) { return y == 2 ? x * x : libm_powf(x, y); }
+__device__ double __nv_powi(double x, int n) { return __nv_pow(x, n); }
+__device__ float __nv_powif(float x, int n) {
+  if (n == 2) return x * x;
+  double result = 1, square = x;
+  for (unsigned rest = n < 0 ? 0u - n : n; rest != 0; rest /= 2, square *= square) result *= rest & 1 ? square : 1;
+  return static_cast<float>(n < 0 ? 1 / result : result);
+}
+
+__device__ double __nv_lgamma(double x) {
+  // Plain lgamma would write the host program's `signgam`.
+  __shared__ int ignored_sign;
+  return libm_lgamma_r(x, &ignored_sign);
+}
+HEDDLE_THROUGH_DOUBLE(lgamma)
+
+__device__ double __nv_jn(int n, double x) { return n < 0 ? __builtin_nan("") : libm_jn(n, x); }
+__device__ double __nv_yn(int n, double x) { return n < 0 ? __builtin_nan("") : libm_yn(n, x); }
+__device__ float __nv_jnf(int n, float x) { return static_cast<float>(__nv_jn(n, x)); }
+__device__ float __nv_ynf(int n, float x) { return static_cast<float>(__nv_yn(n, x)); }
+
+__device__ double __nv_cyl_bessel_i0(double x) { return bessel_i(0, __builtin_fabs(x)); }
+__device__ double __nv_cyl_bessel_i1(double x) { return __builtin_copysign(bessel_i(1, __builtin_fabs(x)), x); }
+HEDDLE_THROUGH_DOUBLE(cyl_bessel_i0)
+HEDDLE_THROUGH_DOUBLE(cyl_bessel_i1)
+
+#define HEDDLE_COMPOSED(Real, f)                                                                          \
+  __device__ void __nv_sincospi##f(Real x, Real* sine, Real* cosine) {                                    \
+    *sine = __nv_sinpi##f(x);                                                                             \
+    *cosine = __nv_cospi##f(x);                                                                           \
+  }                                                                                                       \
+  __device__ Real __nv_rhypot##f(Real x, Real y) { return 1 / libm_hypot(x, y); }                         \
+  __device__ Real __nv_norm3d##f(Real x, Real y, Real z) { return libm_hypot(libm_hypot(x, y), z); }      \
+  __device__ Real __nv_rnorm3d##f(Real x, Real y, Real z) { return 1 / __nv_norm3d(x, y, z); }            \
+  __device__ Real __nv_norm4d##f(Real x, Real y, Real z, Real w) {                                        \
+    return libm_hypot(libm_hypot(x, y), libm_hypot(z, w));                                                \
+  }                                                                                                       \
+  __device__ Real __nv_rnorm4d##f(Real x, Real y, Real z, Real w) { return 1 / __nv_norm4d(x, y, z, w); } \
+  __device__ Real __nv_norm##f(int count, const Real* elements) { return length(count, elements); }       \
+  __device__ Real __nv_rnorm##f(int count, const Real* elements) { return 1 / length(count, elements); }  \
+  __device__ Real __nv_remquo##f(Real x, Real y, int* quotient) {                                         \
+    const Real rest = libm_remainder##f(x, y);                                                            \
+    const double low_bits = __builtin_rint(libm_fmod(x, 8.0 * y) / y - static_cast<double>(rest) / y);    \
+    *quotient = rest == rest ? static_cast<int>(low_bits) % 8 : 0;                                        \
+    return rest;                                                                                          \
+  }
+
+HEDDLE_COMPOSED(float, f)
+HEDDLE_COMPOSED(double, )
