@@ -20,6 +20,11 @@ find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 
 add_subdirectory(src/compiler)
+add_subdirectory(src/core/cache)
+if(TARGET heddle_cpu_compiler AND TARGET heddle)
+  add_subdirectory(src/compiler/frontend)
+  add_subdirectory(tools)
+endif()
 
 if(HEDDLE_BUILD_TESTS)
   enable_testing()
