@@ -1,0 +1,55 @@
+// heddlecc reads this before each CUDA source file.
+#pragma once
+#pragma clang system_header
+
+#include <cuda_runtime.h>
+
+/// What Clang turns `<<<...>>>` into.
+extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
+                                                void* stream = 0) __asm__("heddle_push_call_configuration");
+
+// The host code that Clang generates calls NVIDIA's runtime by fixed symbol names. Defining those as local symbols
+// sends the calls to Heddle, and leaves NVIDIA's runtime free to share the process.
+#ifndef __CUDA_ARCH__
+namespace __heddle {
+
+extern const char image[] __asm__(__HEDDLE_IMAGE__) __attribute__((visibility("hidden")));
+
+void** register_image(const void* image) __asm__("heddle_register_image");
+void unregister_image(void** handle) __asm__("heddle_unregister_image");
+void register_kernel(void** handle, const void* stub, const char* name) __asm__("heddle_register_kernel");
+void register_variable(void** handle, const void* shadow, const char* name) __asm__("heddle_register_variable");
+int pop_configuration(dim3* grid, dim3* block, size_t* shared, void** stream) __asm__("heddle_pop_call_configuration");
+
+// Clang makes these calls after it has dropped unused functions, hence `used`.
+#define __HEDDLE_ROUTE(symbol, ...)                        \
+  static auto route_##symbol __VA_ARGS__ __asm__(#symbol); \
+  __attribute__((used)) static auto route_##symbol __VA_ARGS__
+
+__HEDDLE_ROUTE(__cudaRegisterFatBinary, (void*)->void**) { return register_image(image); }
+__HEDDLE_ROUTE(__cudaRegisterFatBinaryEnd, (void**)->void) {}
+__HEDDLE_ROUTE(__cudaUnregisterFatBinary, (void** handle)->void) { unregister_image(handle); }
+
+__HEDDLE_ROUTE(__cudaRegisterFunction,
+               (void** handle, void* stub, char* name, char*, int, void*, void*, void*, void*, void*)->int) {
+  register_kernel(handle, stub, name);
+  return 0;
+}
+
+__HEDDLE_ROUTE(__cudaRegisterVar, (void** handle, void* shadow, char* name, char*, int, size_t, int, int)->void) {
+  register_variable(handle, shadow, name);
+}
+
+__HEDDLE_ROUTE(__cudaPopCallConfiguration, (dim3 * grid, dim3* block, size_t* shared, void** stream)->int) {
+  return pop_configuration(grid, block, shared, stream);
+}
+
+__HEDDLE_ROUTE(cudaLaunchKernel,
+               (const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t stream)->int) {
+  return ::cudaLaunchKernel(stub, grid, block, arguments, shared, stream);
+}
+
+#undef __HEDDLE_ROUTE
+
+}  // namespace __heddle
+#endif

@@ -1,0 +1,262 @@
+#include "compiler/frontend/driver.hpp"
+
+#include <fmt/format.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/ThreadPool.h>
+#include <llvm/Support/raw_ostream.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <future>
+
+#include "compiler/frontend/dependencies.hpp"
+#include "compiler/frontend/messages.hpp"
+#include "core/cache/cached_build.hpp"
+#include "core/cache/digest.hpp"
+#include "core/os/files.hpp"
+
+namespace heddle::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+void print(std::FILE* stream, std::string_view text) { fmt::print(stream, "{}", text); }
+
+/// What came of one or more steps.
+struct Outcome {
+  bool succeeded = true;
+  std::string messages;
+  /// The object files made, and what was printed in place of one.
+  Words objects;
+  std::string output;
+  Paths files_read, search_path;
+  cache::BuildInputs inputs;
+};
+
+class Driver {
+ public:
+  Driver(const Options& options, const Toolchain& toolchain, const fs::path& scratch)
+      : options_(options), toolchain_(toolchain), scratch_(scratch) {}
+
+  bool build() {
+    std::vector<std::future<Outcome>> outcomes;
+    llvm::DefaultThreadPool pool;
+    for (std::size_t index = 0; index < options_.inputs.size(); ++index) {
+      // A packaged task carries an exception back to this thread, which LLVM's pool alone would not.
+      auto task = std::make_shared<std::packaged_task<Outcome()>>([this, index] { return translate(index); });
+      outcomes.push_back(task->get_future());
+      pool.async([task] { (*task)(); });
+    }
+
+    Outcome all;
+    for (std::future<Outcome>& future : outcomes) {
+      Outcome outcome = future.get();
+      print(stderr, outcome.messages);
+      all.succeeded &= outcome.succeeded;
+      all.output += outcome.output;
+      append(all.objects, outcome.objects);
+      all.inputs.merge(std::move(outcome.inputs));
+    }
+    if (!all.succeeded) return false;
+    if (options_.goal > Goal::Objects) return link(all);
+    if (options_.goal < Goal::Objects && !options_.output.empty() && !all.output.empty()) {
+      os::write_file(options_.output, all.output);
+    } else {
+      print(stdout, all.output);
+    }
+    return true;
+  }
+
+ private:
+  Outcome run(const os::Command& command) const {
+    Outcome outcome;
+    if (options_.verbose) {
+      std::string line = "#$";
+      llvm::raw_string_ostream stream(line);
+      for (const std::string& word : command) llvm::sys::printArg(stream << ' ', word, false);
+      print(stderr, line + '\n');
+    }
+    os::Finished finished = os::run(command);
+    outcome.succeeded = finished.status == 0;
+    outcome.output = std::move(finished.output);
+    outcome.messages = std::move(finished.errors);
+    if (!outcome.succeeded && outcome.messages.empty()) {
+      outcome.messages = fmt::format("heddlecc: error: {} ended with status {}\n", command[0], finished.status);
+    }
+    return outcome;
+  }
+
+  /// Runs one of Clang's passes. `stem` starts the names of its scratch files.
+  Outcome run_pass(os::Command command, const std::string& stem, const Words& output_flags) const {
+    const bool lists_files = options_.dependencies.wanted || options_.cache_entry;
+    const bool all_files = options_.dependencies.system_headers || options_.cache_entry;
+    if (lists_files) append(command, {all_files ? "-MD" : "-MMD", "-MT", "output", "-MF", stem + ".d"});
+    if (options_.cache_entry) append(command, {"-Xclang", "-v"});
+    if (isatty(STDERR_FILENO)) command.emplace_back("-fcolor-diagnostics");
+    append(command, options_.goal < Goal::Objects ? Words{"-E", "-o", "-"} : output_flags);
+
+    Outcome outcome = run(command);
+    if (options_.cache_entry) outcome.search_path = take_search_path(outcome.messages);
+    if (lists_files && outcome.succeeded) outcome.files_read = parse_make_rule(os::read_file(stem + ".d"));
+    return outcome;
+  }
+
+  /// Unique among the objects of any program, and the same whenever one command is repeated.
+  std::string image_symbol(const Input& source) const {
+    if (options_.goal == Goal::DeviceImage) return cache::kDeviceImageSymbol;
+    return "__heddle_image_" +
+           cache::digest(fmt::format("{} {} {} {} {}", fs::absolute(source.path).string(), options_.output.string(),
+                                     fmt::join(options_.common_flags, " "), fmt::join(options_.host_flags, " "),
+                                     fs::is_regular_file(source.path) ? os::read_file(source.path) : ""));
+  }
+
+  /// Turns the bitcode of a device pass into objects.
+  Outcome compile_kernels(const Input& source, std::string_view bitcode, const std::string& symbol,
+                          const std::string& stem) const {
+    compiler::CpuOptions cpu = options_.cpu;
+    cpu.image_symbol = symbol;
+    cpu.export_image = options_.goal == Goal::DeviceImage;
+    if (!cpu.dump_directory.empty()) {
+      if (options_.inputs.size() > 1) cpu.dump_directory += "/" + source.path.filename().string();
+      fs::create_directories(cpu.dump_directory);
+    }
+
+    Outcome outcome;
+    const auto compiled = compiler::compile_for_cpu(bitcode, cpu);
+    if (!compiled) {
+      outcome.succeeded = false;
+      outcome.messages = format_diagnostics(compiled.error(), "error", source.path);
+      return outcome;
+    }
+    outcome.messages = format_diagnostics(compiled->warnings, "warning", source.path);
+    if (options_.cpu_report) outcome.messages += format_report(compiled->kernels, source.path);
+    for (const std::string& object : compiled->objects) {
+      outcome.objects.push_back(fmt::format("{}.kernels{}.o", stem, outcome.objects.size()));
+      os::write_file(outcome.objects.back(), object);
+    }
+    return outcome;
+  }
+
+  Outcome compile_host(const Input& source, const std::string& symbol, const fs::path& object,
+                       const std::string& stem) const {
+    Outcome outcome =
+        run_pass(toolchain_.host_pass(options_, source, symbol), stem, {"-c", "--output=" + object.string()});
+    outcome.objects = {object};
+    return outcome;
+  }
+
+  /// The host pass runs beside both the device pass and the kernels' compilation.
+  Outcome compile_cuda(const Input& source, const std::string& stem) const {
+    const std::string symbol = image_symbol(source);
+    std::future<Outcome> host = std::async(std::launch::async, [&] {
+      return options_.goal == Goal::DeviceImage ? Outcome{} : compile_host(source, symbol, stem + ".o", stem);
+    });
+    Outcome device =
+        run_pass(toolchain_.device_pass(options_, source, symbol), stem + ".device", {"-c", "-emit-llvm", "-o", "-"});
+    const bool compiles = options_.goal >= Goal::Objects;
+    const Outcome kernels =
+        device.succeeded && compiles ? compile_kernels(source, device.output, symbol, stem) : Outcome{};
+
+    Outcome outcome = host.get();
+    outcome.succeeded &= device.succeeded && kernels.succeeded;
+    outcome.messages = merge_diagnostics(outcome.messages, device.messages) + kernels.messages;
+    append(outcome.objects, kernels.objects);
+    // As with nvcc, -E shows the source as device code sees it.
+    if (!compiles) outcome.output = std::move(device.output);
+    outcome.files_read.insert(outcome.files_read.end(), device.files_read.begin(), device.files_read.end());
+    outcome.search_path.insert(outcome.search_path.end(), device.search_path.begin(), device.search_path.end());
+    return outcome;
+  }
+
+  fs::path object_for(const Input& source) const {
+    if (options_.goal == Goal::Objects && !options_.output.empty()) return options_.output;
+    return options_.output_directory / source.path.filename().replace_extension(".o");
+  }
+
+  void list_dependencies(const Input& source, Outcome& outcome) const {
+    const DependencyOptions& wanted = options_.dependencies;
+    const bool names_output = options_.goal > Goal::Objects && !options_.output.empty();
+    const fs::path target = names_output ? options_.output : object_for(source);
+    const std::string rule = format_make_rule(wanted, target, outcome.files_read);
+    if (options_.goal == Goal::ListDependencies) outcome.output = wanted.file.empty() ? rule : "";
+    if (!wanted.file.empty()) {
+      os::write_file(wanted.file, rule);
+    } else if (options_.goal != Goal::ListDependencies) {
+      os::write_file(object_for(source).replace_extension(".d"), rule);
+    }
+  }
+
+  /// Does all that concerns one input alone.
+  Outcome translate(std::size_t index) const {
+    const Input& input = options_.inputs[index];
+    Outcome outcome;
+    if (input.language == Language::LinkerInput) {
+      outcome.objects = {input.path};
+      return outcome;
+    }
+
+    // The linker's messages and an archive's members show this name.
+    const std::string stem = scratch_ / fmt::format("{}-{}", index, input.path.stem().string());
+    if (input.language != Language::Cuda) {
+      outcome =
+          compile_host(input, "", options_.goal == Goal::Objects ? object_for(input) : fs::path(stem + ".o"), stem);
+    } else {
+      outcome = compile_cuda(input, stem);
+      if (outcome.succeeded && options_.goal == Goal::Objects) {
+        const Outcome merged = run(toolchain_.merge(outcome.objects, object_for(input)));
+        outcome.succeeded = merged.succeeded;
+        outcome.messages += merged.messages;
+      }
+    }
+    if (outcome.succeeded && options_.dependencies.wanted) list_dependencies(input, outcome);
+    if (outcome.succeeded && options_.cache_entry) {
+      outcome.inputs = header_inputs(outcome.files_read, outcome.search_path);
+    }
+    return outcome;
+  }
+
+  bool link(Outcome& compiled) const {
+    const fs::path output = options_.cache_entry ? scratch_ / "output" : linked_output(options_);
+    const fs::path rule = scratch_ / "link.d";
+    if (options_.goal == Goal::Archive) fs::remove(output);
+    os::Command command = toolchain_.link(options_, compiled.objects, output);
+    if (options_.cache_entry) append(command, {"-Xlinker", "--dependency-file=" + rule.string()});
+
+    const Outcome linked = run(command);
+    print(stderr, linked.messages);
+    print(options_.cache_entry ? stderr : stdout, linked.output);
+    if (linked.succeeded && options_.cache_entry) {
+      Paths files = parse_make_rule(os::read_file(rule));
+      std::erase_if(files, [&](const fs::path& file) { return file.parent_path() == scratch_.lexically_normal(); });
+      compiled.inputs.merge(library_inputs(files, options_.library_directories));
+      print_cache_entry(std::move(compiled.inputs), os::read_file(output));
+    }
+    return linked.succeeded;
+  }
+
+  void print_cache_entry(cache::BuildInputs inputs, std::string_view product) const {
+    inputs.files.insert({os::executable_path(), toolchain_.clang, toolchain_.linker()});
+    inputs.files.insert(options_.response_files.begin(), options_.response_files.end());
+    // A hit would not write these other files.
+    const bool writes_more = options_.dependencies.wanted || !options_.cpu.dump_directory.empty();
+    print(stdout, cache::pack_build(product, writes_more ? std::nullopt : cache::record_inputs(inputs, started_)));
+  }
+
+  const Options& options_;
+  const Toolchain& toolchain_;
+  const fs::path& scratch_;
+  const cache::FileTime started_ = cache::file_time_now();
+};
+
+}  // namespace
+
+bool build(const Options& options, const Toolchain& toolchain, const fs::path& scratch) {
+  return Driver(options, toolchain, scratch).build();
+}
+
+fs::path linked_output(const Options& options) {
+  if (!options.output.empty()) return options.output;
+  return options.output_directory / (options.goal == Goal::Archive ? "a.a" : "a.out");
+}
+
+}  // namespace heddle::frontend

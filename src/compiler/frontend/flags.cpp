@@ -1,0 +1,282 @@
+#include "compiler/frontend/flags.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "compiler/frontend/words.hpp"
+#include "core/host_isa.hpp"
+
+namespace heddle::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+using State = ParseState;
+using Text = const std::string&;
+
+/// The position of `value` in `choices`.
+std::size_t choose(std::string_view value, std::initializer_list<std::string_view> choices) {
+  const auto* found = std::ranges::find(choices, value);
+  if (found == choices.end()) throw UsageError(fmt::format("takes {}, not '{}'", fmt::join(choices, ", "), value));
+  return found - choices.begin();
+}
+
+bool to_bool(Text value) { return choose(value, {"false", "true"}) == 1; }
+
+void no_effect(State&, Text) {}
+void boolean_with_no_effect(State&, Text value) { to_bool(value); }
+
+void needs_device_linking(State&, Text) {
+  throw UsageError(
+      "is not supported yet: device code is not linked across files. Compile with -c, and define each __device__ "
+      "function in a header or in the file that calls it");
+}
+
+void needs_gpu_code(State&, Text) { throw UsageError("is not supported yet: Heddle builds kernels for the CPU only"); }
+
+template <Goal goal>
+void set_goal(State& state, Text) {
+  // The earliest phase that is named is the last to run.
+  state.goal = state.goal == Goal::Program ? goal : std::min(state.goal, goal);
+}
+
+template <bool system_headers, bool compile>
+void want_dependencies(State& state, Text value) {
+  state.dependencies.wanted = true;
+  state.dependencies.system_headers = system_headers;
+  if (!compile) set_goal<Goal::ListDependencies>(state, value);
+}
+
+void check_architecture(State&, Text value) {
+  if (!llvm::Regex("^(native|all|all-major|(sm|compute|lto)_[0-9]+[af]?)$").match(value)) {
+    throw UsageError(fmt::format("takes an architecture such as sm_80, not '{}'", value));
+  }
+}
+
+/// A path may hold a comma, so a list of paths is split only if it is not itself one.
+Words split_paths(Text value) { return fs::exists(value) ? Words{value} : split_list(value); }
+
+void add_include_paths(State& state, const char* flag, Text value) {
+  for (const std::string& path : split_paths(value)) {
+    // Makefiles often name the toolkit's headers, which would hide Heddle's.
+    if (!fs::exists(fs::path(path) / "crt/host_config.h")) state.common_flags.push_back(flag + path);
+  }
+}
+
+void set_standard(State& state, Text value) {
+  // The CUDA headers need C++11, which accepts nearly all older code.
+  const bool too_old = choose(value, {"c++03", "c++11", "c++14", "c++17", "c++20", "c++23"}) == 0;
+  state.cxx_standard = too_old ? "c++11" : value;
+}
+
+void set_optimisation(State& state, Text value) {
+  if (!llvm::Regex("^([0-9]|s|g|z|fast)$").match(value)) {
+    throw UsageError(fmt::format("takes a level from 0 to 3, not '{}'", value));
+  }
+  state.host_flags.push_back("-O" + value);
+}
+
+void check_host_compiler(State&, Text value) {
+  const std::string name = fs::path(value).filename();
+  if (!fs::is_directory(value) &&
+      !llvm::Regex("(^|-)(gcc|g\\+\\+|cc|c\\+\\+|clang|clang\\+\\+)(-[0-9.]+)?$").match(name)) {
+    throw UsageError(
+        fmt::format("is not supported yet with '{}': Clang compiles the host code. Pass that compiler's -I, -L and -l "
+                    "flags instead",
+                    value));
+  }
+}
+
+void add_library(State& state, Text name) {
+  if (name == "gomp") {
+    // Clang's OpenMP code needs LLVM's library, which also serves code that GCC compiled.
+    state.link_flags.emplace_back("-fopenmp");
+  } else if (!drop_nvidia_library(state, name)) {
+    state.libraries.push_back(name);
+  }
+}
+
+void set_runtime(State& state, Text value) {
+  choose(value, {"static", "none", "shared"});
+  if (value == "shared") throw UsageError("shared is not supported yet: leave it out to link the runtime statically");
+  state.link_runtime = value == "static";
+}
+
+void set_cpu(State& state, Text value) {
+  choose(value, {"portable", "native", "avx512", "avx2", "baseline"});
+  const std::vector<abi::Isa> all = compiler::all_isas();
+  const abi::Isa isa = value == "native"   ? host_isa()
+                       : value == "avx512" ? abi::Isa::Avx512
+                       : value == "avx2"   ? abi::Isa::Avx2
+                                           : abi::Isa::Baseline;
+  if (std::ranges::find(all, isa) == all.end()) throw UsageError(value + " does not exist on this architecture");
+  state.cpu.isas = value == "portable" ? all : std::vector{isa};
+  state.cpu.tune_for_host = value == "native";
+}
+
+using enum Takes;
+
+constexpr Flag kFlags[] = {
+    // What to make.
+    {"help", "h", Nothing, set_goal<Goal::Help>},
+    {"version", "V", Nothing, set_goal<Goal::Version>},
+    {"preprocess", "E", Nothing, set_goal<Goal::Preprocess>},
+    {"compile", "c", Nothing, set_goal<Goal::Objects>},
+    {"device-w", "dw", Nothing, set_goal<Goal::Objects>},
+    {"lib", "lib", Nothing, set_goal<Goal::Archive>},
+    {"shared", "shared", Nothing, set_goal<Goal::SharedLibrary>},
+    {"link", "link", Nothing, no_effect},
+    {"run", "run", Nothing, [](State& s, Text) { s.run = true; }},
+    {"run-args", "run-args", Value, [](State& s, Text v) { append(s.run_arguments, split_forwarded(v)); }},
+    {"output-file", "o", Value, [](State& s, Text v) { s.output = v; }},
+    {"output-directory", "odir", Value, [](State& s, Text v) { s.output_directory = v; }},
+    {"x", "x", Value, [](State& s, Text v) { s.language = Language(choose(v, {"cu", "c++", "c"})); }},
+    {"verbose", "v", Nothing, [](State& s, Text) { s.verbose = true; }},
+
+    // Dependency files.
+    {"generate-dependencies", "M", Nothing, want_dependencies<true, false>},
+    {"generate-nonsystem-dependencies", "MM", Nothing, want_dependencies<false, false>},
+    {"generate-dependencies-with-compile", "MD", Nothing, want_dependencies<true, true>},
+    {"generate-nonsystem-dependencies-with-compile", "MMD", Nothing, want_dependencies<false, true>},
+    {"dependency-output", "MF", Value, [](State& s, Text v) { s.dependencies.file = v; }},
+    {"dependency-target-name", "MT", Value, [](State& s, Text v) { s.dependencies.target = v; }},
+    {"generate-dependency-targets", "MP", Nothing, [](State& s, Text) { s.dependencies.phony_targets = true; }},
+
+    // The preprocessor and the language.
+    {"define-macro", "D", List, [](State& s, Text v) { s.common_flags.push_back("-D" + v); }},
+    {"undefine-macro", "U", List, [](State& s, Text v) { s.common_flags.push_back("-U" + v); }},
+    {"include-path", "I", Value, [](State& s, Text v) { add_include_paths(s, "-I", v); }},
+    {"system-include", "isystem", Value, [](State& s, Text v) { add_include_paths(s, "-isystem", v); }},
+    {"pre-include", "include", Value,
+     [](State& s, Text v) {
+       for (const std::string& path : split_paths(v)) s.common_flags.push_back("--include=" + path);
+     }},
+    {"std", "std", Value, set_standard},
+    {"extended-lambda", "extended-lambda", Nothing,
+     [](State& s, Text) { s.cuda_flags.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__"); }},
+    {"expt-extended-lambda", "expt-extended-lambda", Nothing,
+     [](State& s, Text) { s.cuda_flags.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__"); }},
+    {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Nothing,
+     [](State& s, Text) { s.cuda_flags.emplace_back("-D__CUDACC_RELAXED_CONSTEXPR__"); }},
+    {"default-stream", "default-stream", Value,
+     [](State& s, Text v) {
+       if (choose(v, {"per-thread", "legacy", "null"}) == 0) {
+         s.common_flags.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+       }
+     }},
+    {"ftemplate-depth", "ftemplate-depth", Value,
+     [](State& s, Text v) { s.common_flags.push_back("-ftemplate-depth=" + v); }},
+    {"disable-warnings", "w", Nothing, [](State& s, Text) { s.common_flags.emplace_back("-w"); }},
+    {"Werror", "Werror", List,
+     [](State& s, Text v) {
+       choose(v, {"all-warnings", "cross-execution-space-call", "reorder", "default-stream-launch",
+                  "missing-launch-bounds", "ext-lambda-captures-this", "deprecated-declarations"});
+       if (v == "all-warnings") s.common_flags.emplace_back("-Werror");
+       if (v == "reorder" || v == "deprecated-declarations") s.common_flags.push_back("-Werror=" + v);
+     }},
+
+    // Host code.
+    {"optimize", "O", Value, set_optimisation},
+    {"debug", "g", Nothing, [](State& s, Text) { s.host_flags.emplace_back("-g"); }},
+    {"profile", "pg", Nothing, [](State& s, Text) { s.host_flags.emplace_back("-pg"); }},
+    {"machine", "m", Value, [](State&, Text v) { choose(v, {"64"}); }},
+    {"compiler-options", "Xcompiler", Value, [](State& s, Text v) { append(s.host_flags, split_forwarded(v)); }},
+    {"compiler-bindir", "ccbin", Value, check_host_compiler},
+    {"forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", Nothing,
+     [](State& s, Text) { s.forward_unknown = true; }},
+    {"forward-unknown-opts", "forward-unknown-opts", Nothing, [](State& s, Text) { s.forward_unknown = true; }},
+
+    // Device code.
+    {"fmad", "fmad", Value, [](State& s, Text v) { s.fuse_multiply_add = to_bool(v); }},
+    {"use_fast_math", "use_fast_math", Nothing,
+     [](State& s, Text) { s.cuda_flags.emplace_back("-D__USE_FAST_MATH__"); }},
+    {"device-debug", "G", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
+    {"generate-line-info", "lineinfo", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
+    {"relocatable-device-code", "rdc", Value, [](State& s, Text v) { s.relocatable_device_code = to_bool(v); }},
+
+    // Linking.
+    {"library", "l", List, add_library},
+    {"library-path", "L", Value,
+     [](State& s, Text v) {
+       for (const std::string& path : split_paths(v)) s.library_directories.emplace_back(path);
+     }},
+    {"linker-options", "Xlinker", Value,
+     [](State& s, Text v) {
+       for (const std::string& word : split_forwarded(v)) append(s.link_flags, {"-Xlinker", word});
+     }},
+    {"cudart", "cudart", Value, set_runtime},
+
+    // Heddle's own.
+    {"cpu", "cpu", Value, set_cpu},
+    {"cpu-mode", "cpu-mode", Value,
+     [](State& s, Text v) { s.cpu.force_thread_mode = choose(v, {"auto", "threads"}) == 1; }},
+    {"cpu-report", "cpu-report", Nothing, [](State& s, Text) { s.cpu_report = true; }},
+    {"cpu-dump", "cpu-dump", Value, [](State& s, Text v) { s.cpu.dump_directory = v; }},
+    {"device-image", "device-image", Nothing, set_goal<Goal::DeviceImage>},
+    {"cache-entry", "cache-entry", Nothing, [](State& s, Text) { s.cache_entry = true; }},
+
+    // These tune NVIDIA's tools, or allow less exact arithmetic than the CPU gives.
+    {"gpu-architecture", "arch", Value, check_architecture},
+    {"gpu-code", "code", Value, no_effect},
+    {"generate-code", "gencode", Value, no_effect},
+    {"maxrregcount", "maxrregcount", Value, no_effect},
+    {"ptxas-options", "Xptxas", Value, no_effect},
+    {"nvlink-options", "Xnvlink", Value, no_effect},
+    {"fatbin-options", "Xfatbin", Value, no_effect},
+    {"cudafe-options", "Xcudafe", Value, no_effect},
+    {"ftz", "ftz", Value, boolean_with_no_effect},
+    {"prec-div", "prec-div", Value, boolean_with_no_effect},
+    {"prec-sqrt", "prec-sqrt", Value, boolean_with_no_effect},
+    {"threads", "t", Value, no_effect},
+    {"split-compile", "split-compile", Value, no_effect},
+    {"dopt", "dopt", Value, no_effect},
+    {"cudadevrt", "cudadevrt", Value, no_effect},
+    {"compress-mode", "compress-mode", Value, no_effect},
+    {"diag-suppress", "diag-suppress", Value, no_effect},
+    {"diag-warn", "diag-warn", Value, no_effect},
+    {"keep-dir", "keep-dir", Value, no_effect},
+    {"keep", "keep", Nothing, no_effect},
+    {"save-temps", "save-temps", Nothing, no_effect},
+    {"restrict", "restrict", Nothing, no_effect},
+    {"resource-usage", "res-usage", Nothing, no_effect},
+    {"source-in-ptx", "src-in-ptx", Nothing, no_effect},
+    {"no-compress", "no-compress", Nothing, no_effect},
+    {"no-device-link", "nodlink", Nothing, no_effect},
+    {"display-error-number", "err-no", Nothing, no_effect},
+    {"extra-device-vectorization", "extra-device-vectorization", Nothing, no_effect},
+    {"allow-unsupported-compiler", "allow-unsupported-compiler", Nothing, no_effect},
+    {"Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", Nothing, no_effect},
+    {"Wno-deprecated-declarations", "Wno-deprecated-declarations", Nothing,
+     [](State& s, Text) { s.common_flags.emplace_back("-Wno-deprecated-declarations"); }},
+    {"Wreorder", "Wreorder", Nothing, [](State& s, Text) { s.common_flags.emplace_back("-Wreorder"); }},
+
+    // Refused, with the reason.
+    {"device-c", "dc", Nothing, needs_device_linking},
+    {"device-link", "dlink", Nothing, needs_device_linking},
+    {"dlink-time-opt", "dlto", Nothing, needs_device_linking},
+    {"ptx", "ptx", Nothing, needs_gpu_code},
+    {"cubin", "cubin", Nothing, needs_gpu_code},
+    {"fatbin", "fatbin", Nothing, needs_gpu_code},
+    {"optix-ir", "optix-ir", Nothing, needs_gpu_code},
+};
+
+}  // namespace
+
+std::span<const Flag> all_flags() { return kFlags; }
+
+bool drop_nvidia_library(Options& options, std::string_view name) {
+  if (llvm::Regex("^(cuda|cudart|cudart_static|cudadevrt|culibos)$").match(name)) return true;
+  if (!llvm::Regex("^(cublas(Lt)?|cusparse|cusolver|curand|cufftw?|cudnn|nccl|nvrtc|nvJitLink|nvjpeg|nvToolsExt|"
+                   "npp(c|s|i[a-z]*))(_static)?$")
+           .match(name)) {
+    return false;
+  }
+  options.warnings.push_back(
+      fmt::format("NVIDIA's library '{}' is not supported yet, and is left out: calls to it will not link", name));
+  return true;
+}
+
+}  // namespace heddle::frontend

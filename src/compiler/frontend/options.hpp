@@ -1,0 +1,80 @@
+// What a command line asks of the compiler driver.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "compiler/cpu_compiler.hpp"
+
+namespace heddle::frontend {
+
+/// A mistake of the user's. The message says what to change.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Words = std::vector<std::string>;
+
+inline void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+enum class Goal {
+  Help,
+  Version,
+  Preprocess,
+  ListDependencies,
+  Objects,
+  Archive,
+  SharedLibrary,
+  Program,
+  /// A shared library of device code alone, which exports its abi::Image.
+  DeviceImage,
+};
+
+enum class Language { Cuda, Cxx, C, LinkerInput };
+
+struct Input {
+  std::filesystem::path path;
+  Language language;
+};
+
+/// The rule for `make` that lists what a source includes.
+struct DependencyOptions {
+  bool wanted = false;
+  bool system_headers = true;
+  bool phony_targets = false;
+  std::filesystem::path file;
+  std::string target;
+};
+
+struct Options {
+  Goal goal = Goal::Program;
+  std::vector<Input> inputs;
+  std::filesystem::path output, output_directory;
+  DependencyOptions dependencies;
+
+  std::string cxx_standard = "gnu++17";
+  /// These four are in Clang's spelling. The first is for all code, the second for host code and the link.
+  Words common_flags, host_flags, cuda_flags, link_flags;
+  std::vector<std::filesystem::path> library_directories;
+  Words libraries;
+  bool link_runtime = true;
+
+  bool fuse_multiply_add = true;
+  compiler::CpuOptions cpu;
+  bool cpu_report = false;
+
+  bool verbose = false;
+  /// Print the result as a cache entry, in place of writing it to `output`.
+  bool cache_entry = false;
+  bool run = false;
+  Words run_arguments;
+
+  std::vector<std::filesystem::path> response_files;
+  /// About the command line itself.
+  Words warnings;
+};
+
+}  // namespace heddle::frontend

@@ -1,0 +1,138 @@
+#include "compiler/frontend/toolchain.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
+
+#include "compiler/frontend/words.hpp"
+
+namespace heddle::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Clang warns about far more than nvcc, and refuses some of it. So all is off but what nvcc also reports.
+constexpr std::string_view kDefaultWarnings =
+    "-Wno-everything -W#warnings -W#pragma-messages -Warray-bounds -Wdeprecated-declarations -Wdivision-by-zero "
+    "-Wformat -Wno-format-security -Wmacro-redefined -Wreturn-stack-address -Wreturn-type -Wshift-count-negative "
+    "-Wshift-count-overflow -Wuninitialized -Wno-sometimes-uninitialized";
+
+/// What a build's own -Wall, -Wextra or -Wpedantic would bring back, though GCC and nvcc say nothing.
+constexpr std::string_view kClangOnlyWarnings =
+    "-Wno-c++11-narrowing -Wno-register -Wno-vla-extension -Wno-cuda-compat -Wno-unknown-pragmas -Wno-missing-braces "
+    "-Wno-unused-private-field -Wno-unused-const-variable -Wno-unused-lambda-capture -Wno-mismatched-tags "
+    "-Wno-unneeded-internal-declaration -Wno-self-assign -Wno-implicit-const-int-float-conversion -Wno-gnu "
+    "-Wno-ignored-optimization-argument -Wno-error=implicit-function-declaration -Wno-error=implicit-int "
+    "-Wno-error=int-conversion -Wno-error=incompatible-pointer-types";
+
+/// The host compiler's flags that change what the source means, which both passes must agree on.
+Words language_flags(const Words& host_flags) {
+  const llvm::Regex with_separate_value("^-(D|U|I|isystem|iquote|idirafter|include)$");
+  const llvm::Regex alone(
+      "^-([DUI].|isystem|iquote|idirafter|std=|pthread$|w$|Wno-|m(arch=|avx|sse|fma|bmi|f16c|popcnt)|"
+      "f(no-)?(exceptions|rtti|(un)?signed-char|short-enums|permissive|char8_t|ms-extensions|wrapv)$)");
+  Words flags;
+  for (auto flag = host_flags.begin(); flag != host_flags.end(); ++flag) {
+    if (with_separate_value.match(*flag) && flag + 1 != host_flags.end()) {
+      flags.push_back(*flag);
+      flags.push_back(*++flag);
+    } else if (alone.match(*flag)) {
+      flags.push_back(*flag);
+    } else if (*flag == "-fopenmp") {
+      flags.emplace_back("-D_OPENMP=202011");
+    }
+  }
+  return flags;
+}
+
+Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::string& image_symbol) {
+  // With a path of our own Clang searches for no toolkit, and must be told what it would have learnt from one.
+  Words flags = {"-nocudainc",
+                 "-nocudalib",
+                 "--cuda-path=" + (toolchain.root / "include/heddlecc").string(),
+                 "--cuda-gpu-arch=sm_80",
+                 "--cuda-feature=+ptx80",
+                 "-Xclang",
+                 fmt::format("-target-sdk-version={}.{}", kCudaMajor, kCudaMinor),
+                 "-cuid=" + image_symbol,
+                 "-D__CUDACC__",
+                 fmt::format("-D__HEDDLE_IMAGE__=\"{}\"", image_symbol),
+                 "--include=" + (toolchain.root / "include/heddlecc/prelude.h").string()};
+  append(flags, options.cuda_flags);
+  return flags;
+}
+
+os::Command compile(const Toolchain& toolchain, const Options& options, const Input& source,
+                    const std::string& image_symbol, const Words& pass_flags) {
+  os::Command command = {toolchain.clang,
+                         "-Qunused-arguments",
+                         "-D__HEDDLE__",
+                         "-D__NVCC__",
+                         fmt::format("-D__CUDACC_VER_MAJOR__={}", kCudaMajor),
+                         fmt::format("-D__CUDACC_VER_MINOR__={}", kCudaMinor),
+                         "-D__CUDACC_VER_BUILD__=0",
+                         "-fno-strict-return"};  // A forgotten `return` is harmless under nvcc.
+  append(command, split_words(kDefaultWarnings));
+  if (source.language == Language::C) {
+    append(command, {"-Wimplicit-function-declaration", "-Wint-conversion", "-Wincompatible-pointer-types"});
+  } else {
+    command.push_back("-std=" + options.cxx_standard);
+  }
+  if (source.language == Language::Cuda) append(command, cuda_flags(toolchain, options, image_symbol));
+  append(command, options.common_flags);
+  append(command, pass_flags);
+  append(command, split_words(kClangOnlyWarnings));
+  const char* language = source.language == Language::Cuda ? "cuda" : source.language == Language::C ? "c" : "c++";
+  append(command, {"-isystem", toolchain.root / "include/cuda", "-isystem", toolchain.root / "include", "-x", language,
+                   source.path});
+  return command;
+}
+
+}  // namespace
+
+os::Command Toolchain::host_pass(const Options& options, const Input& source, const std::string& image_symbol) const {
+  Words flags;
+  if (options.goal == Goal::SharedLibrary) flags.emplace_back("-fPIC");
+  append(flags, options.host_flags);
+  if (source.language == Language::Cuda) {
+    // Clang registers kernels only if it has a GPU binary to embed. An empty one does, so this pass need not wait.
+    append(flags, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"});
+  }
+  return compile(*this, options, source, image_symbol, flags);
+}
+
+os::Command Toolchain::device_pass(const Options& options, const Input& source, const std::string& image_symbol) const {
+  Words flags = language_flags(options.host_flags);
+  // Kernels reinterpret memory freely, as when they load floats through an int4, and nvcc lets them.
+  append(flags, {"--cuda-device-only", "-O2", "-Xclang", "-disable-llvm-passes", "-gline-tables-only",
+                 "-fno-strict-aliasing", options.fuse_multiply_add ? "-ffp-contract=fast" : "-ffp-contract=off"});
+  return compile(*this, options, source, image_symbol, flags);
+}
+
+os::Command Toolchain::merge(const Words& objects, const fs::path& output) const {
+  os::Command command = {linker(), "--relocatable", "--threads=1", "--output=" + output.string()};
+  append(command, objects);
+  return command;
+}
+
+os::Command Toolchain::link(const Options& options, const Words& objects, const fs::path& output) const {
+  if (options.goal == Goal::Archive) {
+    os::Command command = {clang.parent_path() / "llvm-ar", "qcs", fs::absolute(output)};
+    append(command, objects);
+    return command;
+  }
+  os::Command command = {clang, "--ld-path=" + linker().string(), "-Qunused-arguments", "--output=" + output.string(),
+                         "-Wl,--as-needed,--gc-sections"};
+  if (options.goal != Goal::Program) command.emplace_back("-shared");
+  append(command, options.host_flags);
+  append(command, options.link_flags);
+  append(command, objects);
+  for (const fs::path& directory : options.library_directories) command.push_back("-L" + directory.string());
+  for (const std::string& library : options.libraries) command.push_back("-l" + library);
+  if (options.link_runtime && options.goal != Goal::DeviceImage) command.push_back(root / "lib/libheddle.a");
+  // The system's libm.so brings in libmvec as needed.
+  append(command, {"-pthread", "-ldl", "-lm"});
+  return command;
+}
+
+}  // namespace heddle::frontend

@@ -1,0 +1,45 @@
+#include "run.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/cache/cached_build.hpp"
+#include "core/cache/fields.hpp"
+#include "core/os/files.hpp"
+
+namespace heddle::tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What the program would be called if it were built beside its source. Some look there for their data.
+std::string program_name(const os::Command& compiler) {
+  const auto source = std::ranges::find_if(compiler, [](const std::string& word) { return word.ends_with(".cu"); });
+  return source == compiler.end() ? "a.out" : fs::path(*source).replace_extension();
+}
+
+}  // namespace
+
+int run(const std::vector<std::string>& words) {
+  const auto separator = std::ranges::find(words, "--");
+  os::Command compiler = {os::executable_path().replace_filename("heddlecc"), "--cache-entry", "--cpu=native", "-O2"};
+  compiler.insert(compiler.end(), words.begin(), separator);
+
+  std::string request;
+  cache::append_field(request, fs::current_path().native());
+  for (const std::string& word : compiler) cache::append_field(request, word);
+  const cache::Build build = cache::cached_build(request, [&] { return os::run(compiler); });
+  std::fwrite(build.log.data(), 1, build.log.size(), stderr);
+  if (!build.product) return EXIT_FAILURE;
+
+  os::Command program = {program_name(compiler)};
+  if (separator != words.end()) program.insert(program.end(), separator + 1, words.end());
+  // Run from memory: that needs no cache and leaves nothing behind, and no other process can evict the program first.
+  const os::File file = os::File::in_memory(fs::path(program[0]).filename());
+  file.write(*build.product);
+  os::become(file.descriptor(), program);
+}
+
+}  // namespace heddle::tool
