@@ -21,23 +21,46 @@ void register_kernel(void** handle, const void* stub, const char* name) __asm__(
 void register_variable(void** handle, const void* shadow, const char* name) __asm__("heddle_register_variable");
 int pop_configuration(dim3* grid, dim3* block, size_t* shared, void** stream) __asm__("heddle_pop_call_configuration");
 
+// Clang registers a file's kernels after its static objects are constructed, too late for a constructor that launches
+// one. So its function is called early as well, if there is one, and only the first call and the last clean-up count.
+// Only assembly can name that function: in C++ the name would be taken, and Clang would pick another.
+__asm__(
+    ".weakref __heddle_module_ctor, __cuda_module_ctor\n"
+    ".pushsection .data.rel.ro, \"aw\"\n"
+    ".balign 8\n"
+    "__heddle_registration: .quad __heddle_module_ctor\n"
+    ".popsection");
+extern void (*const registration)() __asm__("__heddle_registration") __attribute__((visibility("hidden")));
+
+__attribute__((constructor(101))) static void register_early() {
+  if (registration) registration();
+}
+
+static int registrations;
+static void** image_handle;
+
 // Clang makes these calls after it has dropped unused functions, hence `used`.
 #define __HEDDLE_ROUTE(symbol, ...)                        \
   static auto route_##symbol __VA_ARGS__ __asm__(#symbol); \
   __attribute__((used)) static auto route_##symbol __VA_ARGS__
 
-__HEDDLE_ROUTE(__cudaRegisterFatBinary, (void*)->void**) { return register_image(image); }
+__HEDDLE_ROUTE(__cudaRegisterFatBinary, (void*)->void**) {
+  if (++registrations == 1) image_handle = register_image(image);
+  return image_handle;
+}
 __HEDDLE_ROUTE(__cudaRegisterFatBinaryEnd, (void**)->void) {}
-__HEDDLE_ROUTE(__cudaUnregisterFatBinary, (void** handle)->void) { unregister_image(handle); }
+__HEDDLE_ROUTE(__cudaUnregisterFatBinary, (void** handle)->void) {
+  if (--registrations == 0) unregister_image(handle);
+}
 
 __HEDDLE_ROUTE(__cudaRegisterFunction,
                (void** handle, void* stub, char* name, char*, int, void*, void*, void*, void*, void*)->int) {
-  register_kernel(handle, stub, name);
+  if (registrations == 1) register_kernel(handle, stub, name);
   return 0;
 }
 
 __HEDDLE_ROUTE(__cudaRegisterVar, (void** handle, void* shadow, char* name, char*, int, size_t, int, int)->void) {
-  register_variable(handle, shadow, name);
+  if (registrations == 1) register_variable(handle, shadow, name);
 }
 
 __HEDDLE_ROUTE(__cudaPopCallConfiguration, (dim3 * grid, dim3* block, size_t* shared, void** stream)->int) {

@@ -109,7 +109,7 @@ class Parser {
     const llvm::StringRef name = Spelling(word).name;
     for (const Flag& flag : all_flags()) {
       for (const std::string_view known : {flag.long_name, flag.short_name}) {
-        if (name.size() > 3 && name.edit_distance(known) <= (name.size() > 6 ? 2U : 1U)) {
+        if (name.size() > 5 && name.edit_distance(known) <= 2) {
           throw UsageError(fmt::format("unknown flag '{}'; did you mean '{}{}'?", word,
                                        known == flag.long_name ? "--" : "-", known));
         }

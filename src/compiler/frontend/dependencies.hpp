@@ -11,8 +11,6 @@
 
 namespace heddle::frontend {
 
-using Paths = std::vector<std::filesystem::path>;
-
 /// The prerequisites of the first rule in a file that Clang or lld wrote.
 Paths parse_make_rule(std::string_view text);
 

@@ -226,9 +226,7 @@ class Driver {
     print(stderr, linked.messages);
     print(options_.cache_entry ? stderr : stdout, linked.output);
     if (linked.succeeded && options_.cache_entry) {
-      Paths files = parse_make_rule(os::read_file(rule));
-      std::erase_if(files, [&](const fs::path& file) { return file.parent_path() == scratch_.lexically_normal(); });
-      compiled.inputs.merge(library_inputs(files, options_.library_directories));
+      compiled.inputs.merge(library_inputs(parse_make_rule(os::read_file(rule)), options_.library_directories));
       print_cache_entry(std::move(compiled.inputs), os::read_file(output));
     }
     return linked.succeeded;
@@ -237,6 +235,9 @@ class Driver {
   void print_cache_entry(cache::BuildInputs inputs, std::string_view product) const {
     inputs.files.insert({os::executable_path(), toolchain_.clang, toolchain_.linker()});
     inputs.files.insert(options_.response_files.begin(), options_.response_files.end());
+    // The linker tidies the paths that it reports.
+    inputs.forget_inside(scratch_.lexically_normal());
+    if (!options_.transient_directory.empty()) inputs.forget_inside(options_.transient_directory);
     // A hit would not write these other files.
     const bool writes_more = options_.dependencies.wanted || !options_.cpu.dump_directory.empty();
     print(stdout, cache::pack_build(product, writes_more ? std::nullopt : cache::record_inputs(inputs, started_)));

@@ -217,6 +217,7 @@ constexpr Flag kFlags[] = {
     {"cpu-dump", "cpu-dump", Value, [](State& s, Text v) { s.cpu.dump_directory = v; }},
     {"device-image", "device-image", Nothing, set_goal<Goal::DeviceImage>},
     {"cache-entry", "cache-entry", Nothing, [](State& s, Text) { s.cache_entry = true; }},
+    {"transient-directory", "transient-directory", Value, [](State& s, Text v) { s.transient_directory = v; }},
 
     // These tune NVIDIA's tools, or allow less exact arithmetic than the CPU gives.
     {"gpu-architecture", "arch", Value, check_architecture},

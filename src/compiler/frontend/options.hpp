@@ -17,6 +17,7 @@ struct UsageError : std::runtime_error {
 };
 
 using Words = std::vector<std::string>;
+using Paths = std::vector<std::filesystem::path>;
 
 inline void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
@@ -58,7 +59,7 @@ struct Options {
   std::string cxx_standard = "gnu++17";
   /// These four are in Clang's spelling. The first is for all code, the second for host code and the link.
   Words common_flags, host_flags, cuda_flags, link_flags;
-  std::vector<std::filesystem::path> library_directories;
+  Paths library_directories;
   Words libraries;
   bool link_runtime = true;
 
@@ -69,10 +70,12 @@ struct Options {
   bool verbose = false;
   /// Print the result as a cache entry, in place of writing it to `output`.
   bool cache_entry = false;
+  /// A folder whose files the cache key already covers, and which will be gone by the next build.
+  std::filesystem::path transient_directory;
   bool run = false;
   Words run_arguments;
 
-  std::vector<std::filesystem::path> response_files;
+  Paths response_files;
   /// About the command line itself.
   Words warnings;
 };

@@ -1,8 +1,11 @@
 #include "compiler/frontend/toolchain.hpp"
 
 #include <fmt/format.h>
+#include <glob.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
+
+#include <algorithm>
 
 #include "compiler/frontend/words.hpp"
 
@@ -45,6 +48,22 @@ Words language_flags(const Words& host_flags) {
   return flags;
 }
 
+bool uses_openmp(const Options& options) {
+  return std::ranges::count(options.host_flags, "-fopenmp") + std::ranges::count(options.link_flags, "-fopenmp") > 0;
+}
+
+/// The flag that finds `omp.h`, if Clang's own folder lacks it. Debian allows only one LLVM's OpenMP package at a time,
+/// and any will do.
+Words openmp_header_flags(const Toolchain& toolchain) {
+  const fs::path llvm = toolchain.clang.parent_path().parent_path();
+  glob_t found;
+  glob((llvm.parent_path() / "llvm-*/lib/clang/*/include/omp.h").c_str(), 0, nullptr, &found);
+  const Paths headers(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  if (headers.empty()) throw UsageError("-fopenmp needs LLVM's OpenMP library: install the package libomp-22-dev");
+  return {"-idirafter", headers.back().parent_path()};
+}
+
 Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::string& image_symbol) {
   // With a path of our own Clang searches for no toolkit, and must be told what it would have learnt from one.
   Words flags = {"-nocudainc",
@@ -57,7 +76,7 @@ Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::
                  "-cuid=" + image_symbol,
                  "-D__CUDACC__",
                  fmt::format("-D__HEDDLE_IMAGE__=\"{}\"", image_symbol),
-                 "--include=" + (toolchain.root / "include/heddlecc/prelude.h").string()};
+                 "--include=heddlecc/prelude.h"};
   append(flags, options.cuda_flags);
   return flags;
 }
@@ -79,6 +98,7 @@ os::Command compile(const Toolchain& toolchain, const Options& options, const In
     command.push_back("-std=" + options.cxx_standard);
   }
   if (source.language == Language::Cuda) append(command, cuda_flags(toolchain, options, image_symbol));
+  if (uses_openmp(options)) append(command, openmp_header_flags(toolchain));
   append(command, options.common_flags);
   append(command, pass_flags);
   append(command, split_words(kClangOnlyWarnings));
@@ -97,6 +117,8 @@ os::Command Toolchain::host_pass(const Options& options, const Input& source, co
   if (source.language == Language::Cuda) {
     // Clang registers kernels only if it has a GPU binary to embed. An empty one does, so this pass need not wait.
     append(flags, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"});
+    // It is merged with the kernels' objects, so it must be machine code.
+    flags.emplace_back("-fno-lto");
   }
   return compile(*this, options, source, image_symbol, flags);
 }
@@ -130,6 +152,8 @@ os::Command Toolchain::link(const Options& options, const Words& objects, const 
   for (const fs::path& directory : options.library_directories) command.push_back("-L" + directory.string());
   for (const std::string& library : options.libraries) command.push_back("-l" + library);
   if (options.link_runtime && options.goal != Goal::DeviceImage) command.push_back(root / "lib/libheddle.a");
+  // Clang would ask for libomp.so, which is on the library path only if its own version is installed.
+  if (uses_openmp(options)) append(command, {"-fno-openmp", "-l:libomp.so.5"});
   // The system's libm.so brings in libmvec as needed.
   append(command, {"-pthread", "-ldl", "-lm"});
   return command;

@@ -20,6 +20,14 @@ struct BuildInputs {
     files.merge(other.files);
     shadows.merge(other.shadows);
   }
+
+  void forget_inside(const std::filesystem::path& folder) {
+    const auto inside = [prefix = (folder / "").string()](const auto& path) {
+      return path.native().starts_with(prefix);
+    };
+    std::erase_if(files, inside);
+    std::erase_if(shadows, inside);
+  }
 };
 
 /// A time on the clock that stamps files.
