@@ -1,1 +1,4 @@
 # One folder per layer.
+if(TARGET heddlecc)
+  add_subdirectory(tools)
+endif()

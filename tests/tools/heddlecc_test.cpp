@@ -1,0 +1,133 @@
+// heddlecc, as a build would call it.
+#include "workspace.hpp"
+
+namespace heddle::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+using Heddlecc = Workspace;
+
+std::size_t occurrences(const std::string& text, const std::string& part) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find(part); at != text.npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+TEST_F(Heddlecc, BuildsAProjectThroughItsOwnMakefile) {
+  fs::copy(kSourceRoot / "tests/tools/project", at("."), fs::copy_options::recursive);
+  const os::Command make = {"make", "--silent", "NVCC='" + (kBuildRoot / "bin/heddlecc").string() + "'"};
+  ASSERT_THAT(run(make), Succeeds());
+  EXPECT_THAT(run({"./statistics"}), Prints("sum 499500, largest 999, scaled sum 1498500\n"));
+
+  EXPECT_EQ(run(join(make, {"--question"})).status, 0);
+  EXPECT_EQ(run(join(make, {"--question", "--what-if=include/reduce.cuh"})).status, 1);
+}
+
+TEST_F(Heddlecc, ProgramsNeedOnlyTheSystemsLibraries) {
+  write("a.cu", program_printing("expf(threadIdx.x)"));
+  ASSERT_THAT(heddlecc({"a.cu", "-L/usr/local/cuda/lib64", "-lcudart", "-lcuda"}), Succeeds());
+  EXPECT_THAT(run({"./a.out"}), Prints("1\n"));
+  EXPECT_THAT(run({"ldd", "a.out"}), Prints(AllOf(HasSubstr("libc.so"), Not(ContainsRegex("LLVM|clang|libcu|libnv")))));
+}
+
+TEST_F(Heddlecc, ObjectsHaveNoGlobalSymbolOfNvidias) {
+  write("a.cu", "__device__ int value;\n" + program_printing("value"));
+  ASSERT_THAT(heddlecc({"-c", "a.cu"}), Succeeds());
+  EXPECT_THAT(run({"nm", "--extern-only", "a.o"}),
+              Prints(AllOf(HasSubstr(" heddle_cudaLaunchKernel"), Not(ContainsRegex(" _*cuda")))));
+}
+
+TEST_F(Heddlecc, OneSourceCanBeLinkedTwiceWithDifferentMacros) {
+  write("part.cu", R"(#include <cstdio>
+    static __global__ void show() { printf("%d\n", VALUE); }
+    void NAME() { show<<<1, 1>>>(); cudaDeviceSynchronize(); })");
+  write("main.cpp", "void one(); void two(); int main() { one(); two(); }");
+  ASSERT_THAT(heddlecc({"-c", "part.cu", "-DNAME=one,VALUE=1", "-o", "one.o"}), Succeeds());
+  ASSERT_THAT(heddlecc({"-lib", "part.cu", "-DNAME=two,VALUE=2", "-o", "libtwo.a"}), Succeeds());
+  EXPECT_THAT(heddlecc({"-run", "main.cpp", "one.o", "-L.", "-ltwo"}), Prints("1\n2\n"));
+}
+
+TEST_F(Heddlecc, BuildsASharedLibrary) {
+  write("part.cu", R"(
+    __global__ void triple(int* value) { *value *= 3; }
+    void triple_on_device(int* value) { triple<<<1, 1>>>(value); })");
+  write("main.cpp", R"(#include <cuda_runtime.h>
+    #include <cstdio>
+    void triple_on_device(int*);
+    int main() {
+      int value = 14, *copy;
+      cudaMalloc(&copy, sizeof value);
+      cudaMemcpy(copy, &value, sizeof value, cudaMemcpyHostToDevice);
+      triple_on_device(copy);
+      cudaMemcpy(&value, copy, sizeof value, cudaMemcpyDeviceToHost);
+      std::printf("%d\n", value);
+      return cudaGetLastError();
+    })");
+  ASSERT_THAT(heddlecc({"-shared", "-Xcompiler", "-fPIC", "part.cu", "-o", "libpart.so"}), Succeeds());
+  EXPECT_THAT(heddlecc({"-run", "main.cpp", "libpart.so", "-Xlinker", "-rpath,."}), Prints("42\n"));
+}
+
+TEST_F(Heddlecc, TakesAwkwardPathsAsTheyAre) {
+  const std::string folder = "my 'été' \"files\", $(touch x); #1";
+  write(folder + "/value.h", "#define VALUE 5\n");
+  write(folder + "/a b.cu", "\xEF\xBB\xBF// caf\xE9\r\n#include <value.h>\r\n" + program_printing("VALUE"));
+  ASSERT_THAT(heddlecc({"-c", folder + "/a b.cu", "-I", folder, "-MMD", "-o", folder + "/a b.o"}), Succeeds());
+  EXPECT_THAT(heddlecc({"-run", folder + "/a b.o", "-o", folder + "/a b"}), Prints("5\n"));
+  EXPECT_FALSE(fs::exists(at("x")));
+}
+
+TEST_F(Heddlecc, GivesEachDiagnosticOnceAndLeavesNothingBehind) {
+  write("a.cu", "void host_only();\n__global__ void kernel() { host_only(); }\nint main() { return absent; }\n");
+  fs::create_directory(at("tmp"));
+  const os::Finished result = run({"TMPDIR=tmp", kBuildRoot / "bin/heddlecc", "-c", "a.cu"});
+  EXPECT_THAT(result, FailsWith("a.cu:3:21: error: use of undeclared identifier 'absent'"));
+  EXPECT_THAT(result, FailsWith("a.cu:2:28: error: "));
+  EXPECT_EQ(occurrences(result.errors, "error: "), 2U) << result.errors;
+  EXPECT_FALSE(fs::exists(at("a.o")));
+  EXPECT_TRUE(fs::is_empty(at("tmp")));
+}
+
+TEST_F(Heddlecc, ListsHeadersThatOnlyOnePassReads) {
+  write("device.h", "");
+  write("host.h", "");
+  write("a.cu", "#ifdef __CUDA_ARCH__\n#include \"device.h\"\n#else\n#include \"host.h\"\n#endif\n");
+  EXPECT_THAT(heddlecc({"-MM", "a.cu", "-MT", "out/a.o"}), Prints("out/a.o: \\\n  a.cu \\\n  host.h \\\n  device.h\n"));
+}
+
+TEST_F(Heddlecc, DefinesNvccsMacros) {
+  write("a.cu", "is __CUDACC__ __NVCC__ __CUDACC_VER_MAJOR__ __CUDA_ARCH__ __cplusplus FROM_HOST\n");
+  EXPECT_THAT(heddlecc({"-E", "a.cu", "-arch=sm_35", "-Xcompiler", "-DFROM_HOST=7"}),
+              Prints(HasSubstr("is 1 1 13 800 201703L 7\n")));
+}
+
+TEST_F(Heddlecc, HeadersServeEveryStandard) {
+  write("a.cu", program_printing("__cplusplus / 100"));
+  EXPECT_THAT(heddlecc({"-run", "--cpu=native", "-std=c++11", "a.cu"}), Prints("2011\n"));
+  EXPECT_THAT(heddlecc({"-run", "--cpu=native", "-std=c++20", "a.cu"}), Prints("2020\n"));
+}
+
+TEST_F(Heddlecc, FusesMultiplyAndAddUnlessToldNotTo) {
+  // The product is 1 + 2^-12 + 2^-26, whose last term a float cannot hold.
+  write("a.cu", "__device__ float x = 1 + 0x1p-13f, y = -1 - 0x1p-12f;\n" + program_printing("(x * x + y) * 0x1p26f"));
+  EXPECT_THAT(heddlecc({"-run", "a.cu"}), Prints("1\n"));
+  EXPECT_THAT(heddlecc({"-run", "a.cu", "--fmad=false"}), Prints("0\n"));
+}
+
+TEST_F(Heddlecc, ReportsHowEachKernelWasCompiled) {
+  write("a.cu",
+        "__global__ void pick(float* out, const float* in, const int* from) {\n"
+        "  out[threadIdx.x] = in[from[threadIdx.x]];\n}\n");
+  const os::Command command = {"-c", "a.cu", "--cpu=baseline", "--cpu-report"};
+  EXPECT_THAT(heddlecc(join(command, {"--cpu-dump=steps"})).errors,
+              AllOf(ContainsRegex("a.cu: kernel pick.*: vectorised, [0-9]+ lanes"), HasSubstr("a.cu:2: remark: ")));
+  EXPECT_FALSE(fs::is_empty(at("steps")));
+  EXPECT_THAT(heddlecc(join(command, {"--cpu-mode=threads"})).errors, HasSubstr("one thread at a time"));
+}
+
+}  // namespace
+}  // namespace heddle::test
