@@ -118,6 +118,33 @@ TEST_F(Heddlecc, FusesMultiplyAndAddUnlessToldNotTo) {
   EXPECT_THAT(heddlecc({"-run", "a.cu", "--fmad=false"}), Prints("0\n"));
 }
 
+TEST_F(Heddlecc, PrecompiledHeadersChangeNothing) {
+  write("a.cu",
+        "#include <cassert>\n#include <cmath>\n__global__ void k(float* x) { assert(x); *x = std::exp(*x) * SCALE; }");
+  for (const char* macros : {"-DSCALE=2", "-DSCALE=3,NDEBUG"}) {
+    const os::Command command = {kBuildRoot / "bin/heddlecc", "-c", "--cpu=baseline", "-MD", macros, "a.cu"};
+    ASSERT_THAT(run(join({"HEDDLE_CACHE_DIR=/proc/none"}, command)), Succeeds());
+    const std::string object = read("a.o");
+    ASSERT_THAT(run(command), Succeeds());
+    EXPECT_TRUE(read("a.o") == object) << macros;
+    EXPECT_THAT(read("a.d"), AllOf(HasSubstr("cuda_runtime.h"), Not(HasSubstr(".pch"))));
+  }
+}
+
+TEST_F(Heddlecc, HostCodeMayUseOpenMp) {
+  write("a.cu", R"(#include <omp.h>
+    int main() {
+      int sum = 0;
+      #pragma omp parallel num_threads(3) reduction(+ : sum)
+      sum += omp_get_thread_num();
+      return sum != 0 + 1 + 2;
+    })");
+  const os::Finished compiled = heddlecc({"-c", "a.cu", "-Xcompiler", "-fopenmp"});
+  if (compiled.errors.find("install the package libomp") != std::string::npos) GTEST_SKIP() << compiled.errors;
+  ASSERT_THAT(compiled, Succeeds());
+  EXPECT_THAT(heddlecc({"-run", "a.o", "-lgomp"}), Succeeds());
+}
+
 TEST_F(Heddlecc, ReportsHowEachKernelWasCompiled) {
   write("a.cu",
         "__global__ void pick(float* out, const float* in, const int* from) {\n"

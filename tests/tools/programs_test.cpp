@@ -21,7 +21,7 @@ auto sources_in(const fs::path& folder) {
 std::string name_of(const testing::TestParamInfo<std::string>& info) { return fs::path(info.param).stem(); }
 
 TEST_P(Program, BuildsWithoutWarningsAndPasses) {
-  EXPECT_THAT(heddle({"run", kSourceRoot / GetParam(), "-std=c++20", "-Xcompiler", "-Wall,-Wextra"}),
+  EXPECT_THAT(heddlecc({"-run", "--cpu=native", kSourceRoot / GetParam(), "-std=c++20", "-Xcompiler", "-Wall,-Wextra"}),
               Prints(testing::_));
 }
 

@@ -21,6 +21,7 @@ inline void PrintTo(const Finished& finished, std::ostream* stream) {
 namespace heddle::test {
 
 inline const std::filesystem::path kSourceRoot = HEDDLE_SOURCE_DIR, kBuildRoot = HEDDLE_BINARY_DIR;
+inline const std::string kSharedCache = "HEDDLE_CACHE_DIR=" HEDDLE_BINARY_DIR "/test-cache";
 
 class Workspace : public testing::Test {
  protected:
@@ -36,7 +37,10 @@ class Workspace : public testing::Test {
   os::Finished run(const os::Command& command) const {
     return os::run(join({"env", "HEDDLE_CACHE_DIR=" + at("cache").string()}, command), root_.path());
   }
-  os::Finished heddlecc(const os::Command& words) const { return run(join({kBuildRoot / "bin/heddlecc"}, words)); }
+  /// These share one cache, for its precompiled headers.
+  os::Finished heddlecc(const os::Command& words) const {
+    return run(join({kSharedCache, kBuildRoot / "bin/heddlecc"}, words));
+  }
   os::Finished heddle(const os::Command& words) const { return run(join({kBuildRoot / "bin/heddle"}, words)); }
 
   static os::Command join(os::Command first, const os::Command& second) {

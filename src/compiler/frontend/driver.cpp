@@ -11,6 +11,7 @@
 
 #include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/messages.hpp"
+#include "compiler/frontend/precompiled_header.hpp"
 #include "core/cache/cached_build.hpp"
 #include "core/cache/digest.hpp"
 #include "core/os/files.hpp"
@@ -87,17 +88,25 @@ class Driver {
   }
 
   /// Runs one of Clang's passes. `stem` starts the names of its scratch files.
-  Outcome run_pass(os::Command command, const std::string& stem, const Words& output_flags) const {
+  Outcome run_pass(Pass pass, const Input& source, const std::string& symbol, const std::string& stem,
+                   const Words& output_flags) const {
+    os::Command command = toolchain_.compile(pass, options_, source, symbol);
+    const bool preprocesses = options_.goal < Goal::Objects;
+    const std::optional<PrecompiledHeader> header = source.language == Language::Cuda && !preprocesses
+                                                        ? precompiled_header(toolchain_, pass, options_, stem)
+                                                        : std::nullopt;
+    if (header) append(command, header->flags);
     const bool lists_files = options_.dependencies.wanted || options_.cache_entry;
     const bool all_files = options_.dependencies.system_headers || options_.cache_entry;
     if (lists_files) append(command, {all_files ? "-MD" : "-MMD", "-MT", "output", "-MF", stem + ".d"});
     if (options_.cache_entry) append(command, {"-Xclang", "-v"});
     if (isatty(STDERR_FILENO)) command.emplace_back("-fcolor-diagnostics");
-    append(command, options_.goal < Goal::Objects ? Words{"-E", "-o", "-"} : output_flags);
+    append(command, preprocesses ? Words{"-E", "-o", "-"} : output_flags);
 
     Outcome outcome = run(command);
     if (options_.cache_entry) outcome.search_path = take_search_path(outcome.messages);
     if (lists_files && outcome.succeeded) outcome.files_read = parse_make_rule(os::read_file(stem + ".d"));
+    if (header && all_files) append(outcome.files_read, header->files);
     return outcome;
   }
 
@@ -139,8 +148,7 @@ class Driver {
 
   Outcome compile_host(const Input& source, const std::string& symbol, const fs::path& object,
                        const std::string& stem) const {
-    Outcome outcome =
-        run_pass(toolchain_.host_pass(options_, source, symbol), stem, {"-c", "--output=" + object.string()});
+    Outcome outcome = run_pass(Pass::Host, source, symbol, stem, {"-c", "--output=" + object.string()});
     outcome.objects = {object};
     return outcome;
   }
@@ -151,8 +159,7 @@ class Driver {
     std::future<Outcome> host = std::async(std::launch::async, [&] {
       return options_.goal == Goal::DeviceImage ? Outcome{} : compile_host(source, symbol, stem + ".o", stem);
     });
-    Outcome device =
-        run_pass(toolchain_.device_pass(options_, source, symbol), stem + ".device", {"-c", "-emit-llvm", "-o", "-"});
+    Outcome device = run_pass(Pass::Device, source, symbol, stem + ".device", {"-c", "-emit-llvm", "-o", "-"});
     const bool compiles = options_.goal >= Goal::Objects;
     const Outcome kernels =
         device.succeeded && compiles ? compile_kernels(source, device.output, symbol, stem) : Outcome{};
@@ -163,8 +170,8 @@ class Driver {
     append(outcome.objects, kernels.objects);
     // As with nvcc, -E shows the source as device code sees it.
     if (!compiles) outcome.output = std::move(device.output);
-    outcome.files_read.insert(outcome.files_read.end(), device.files_read.begin(), device.files_read.end());
-    outcome.search_path.insert(outcome.search_path.end(), device.search_path.begin(), device.search_path.end());
+    append(outcome.files_read, device.files_read);
+    append(outcome.search_path, device.search_path);
     return outcome;
   }
 

@@ -19,7 +19,10 @@ struct UsageError : std::runtime_error {
 using Words = std::vector<std::string>;
 using Paths = std::vector<std::filesystem::path>;
 
-inline void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+template <class T>
+void append(std::vector<T>& items, const std::vector<T>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
 
 enum class Goal {
   Help,

@@ -42,7 +42,7 @@ Words language_flags(const Words& host_flags) {
     } else if (alone.match(*flag)) {
       flags.push_back(*flag);
     } else if (*flag == "-fopenmp") {
-      flags.emplace_back("-D_OPENMP=202011");
+      flags.emplace_back("-D_OPENMP=201511");
     }
   }
   return flags;
@@ -52,16 +52,16 @@ bool uses_openmp(const Options& options) {
   return std::ranges::count(options.host_flags, "-fopenmp") + std::ranges::count(options.link_flags, "-fopenmp") > 0;
 }
 
-/// The flag that finds `omp.h`, if Clang's own folder lacks it. Debian allows only one LLVM's OpenMP package at a time,
-/// and any will do.
-Words openmp_header_flags(const Toolchain& toolchain) {
+/// Finds `omp.h`. Debian allows only one LLVM's OpenMP package at a time, and any will do.
+Words openmp_flags(const Toolchain& toolchain) {
   const fs::path llvm = toolchain.clang.parent_path().parent_path();
   glob_t found;
   glob((llvm.parent_path() / "llvm-*/lib/clang/*/include/omp.h").c_str(), 0, nullptr, &found);
   const Paths headers(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   if (headers.empty()) throw UsageError("-fopenmp needs LLVM's OpenMP library: install the package libomp-22-dev");
-  return {"-idirafter", headers.back().parent_path()};
+  // This is the version that GCC gives, and an older omp.h does not compile with a later one.
+  return {"-fopenmp-version=45", "-idirafter", headers.back().parent_path()};
 }
 
 Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::string& image_symbol) {
@@ -73,17 +73,41 @@ Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::
                  "--cuda-feature=+ptx80",
                  "-Xclang",
                  fmt::format("-target-sdk-version={}.{}", kCudaMajor, kCudaMinor),
-                 "-cuid=" + image_symbol,
-                 "-D__CUDACC__",
-                 fmt::format("-D__HEDDLE_IMAGE__=\"{}\"", image_symbol),
-                 "--include=heddlecc/prelude.h"};
+                 "-D__CUDACC__"};
+  if (!image_symbol.empty()) {
+    append(flags, {"-cuid=" + image_symbol, fmt::format("-D__HEDDLE_IMAGE__=\"{}\"", image_symbol),
+                   "--include=heddlecc/prelude.h"});
+  }
   append(flags, options.cuda_flags);
   return flags;
 }
 
-os::Command compile(const Toolchain& toolchain, const Options& options, const Input& source,
-                    const std::string& image_symbol, const Words& pass_flags) {
-  os::Command command = {toolchain.clang,
+Words host_pass_flags(const Options& options, Language language) {
+  Words flags;
+  if (options.goal == Goal::SharedLibrary) flags.emplace_back("-fPIC");
+  append(flags, options.host_flags);
+  if (language == Language::Cuda) {
+    // Clang registers kernels only if it has a GPU binary to embed. An empty one does, so this pass need not wait.
+    append(flags, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"});
+    // It is merged with the kernels' objects, so it must be machine code.
+    flags.emplace_back("-fno-lto");
+  }
+  return flags;
+}
+
+Words device_pass_flags(const Options& options) {
+  Words flags = language_flags(options.host_flags);
+  // Kernels reinterpret memory freely, as when they load floats through an int4, and nvcc lets them.
+  append(flags, {"--cuda-device-only", "-O2", "-Xclang", "-disable-llvm-passes", "-gline-tables-only",
+                 "-fno-strict-aliasing", options.fuse_multiply_add ? "-ffp-contract=fast" : "-ffp-contract=off"});
+  return flags;
+}
+
+}  // namespace
+
+os::Command Toolchain::compile(Pass pass, const Options& options, const Input& source,
+                               const std::string& image_symbol) const {
+  os::Command command = {clang,
                          "-Qunused-arguments",
                          "-D__HEDDLE__",
                          "-D__NVCC__",
@@ -97,38 +121,14 @@ os::Command compile(const Toolchain& toolchain, const Options& options, const In
   } else {
     command.push_back("-std=" + options.cxx_standard);
   }
-  if (source.language == Language::Cuda) append(command, cuda_flags(toolchain, options, image_symbol));
-  if (uses_openmp(options)) append(command, openmp_header_flags(toolchain));
+  if (source.language == Language::Cuda) append(command, cuda_flags(*this, options, image_symbol));
+  if (uses_openmp(options)) append(command, openmp_flags(*this));
   append(command, options.common_flags);
-  append(command, pass_flags);
+  append(command, pass == Pass::Host ? host_pass_flags(options, source.language) : device_pass_flags(options));
   append(command, split_words(kClangOnlyWarnings));
   const char* language = source.language == Language::Cuda ? "cuda" : source.language == Language::C ? "c" : "c++";
-  append(command, {"-isystem", toolchain.root / "include/cuda", "-isystem", toolchain.root / "include", "-x", language,
-                   source.path});
+  append(command, {"-isystem", root / "include/cuda", "-isystem", root / "include", "-x", language, source.path});
   return command;
-}
-
-}  // namespace
-
-os::Command Toolchain::host_pass(const Options& options, const Input& source, const std::string& image_symbol) const {
-  Words flags;
-  if (options.goal == Goal::SharedLibrary) flags.emplace_back("-fPIC");
-  append(flags, options.host_flags);
-  if (source.language == Language::Cuda) {
-    // Clang registers kernels only if it has a GPU binary to embed. An empty one does, so this pass need not wait.
-    append(flags, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"});
-    // It is merged with the kernels' objects, so it must be machine code.
-    flags.emplace_back("-fno-lto");
-  }
-  return compile(*this, options, source, image_symbol, flags);
-}
-
-os::Command Toolchain::device_pass(const Options& options, const Input& source, const std::string& image_symbol) const {
-  Words flags = language_flags(options.host_flags);
-  // Kernels reinterpret memory freely, as when they load floats through an int4, and nvcc lets them.
-  append(flags, {"--cuda-device-only", "-O2", "-Xclang", "-disable-llvm-passes", "-gline-tables-only",
-                 "-fno-strict-aliasing", options.fuse_multiply_add ? "-ffp-contract=fast" : "-ffp-contract=off"});
-  return compile(*this, options, source, image_symbol, flags);
 }
 
 os::Command Toolchain::merge(const Words& objects, const fs::path& output) const {

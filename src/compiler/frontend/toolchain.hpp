@@ -12,18 +12,18 @@ namespace heddle::frontend {
 /// The release of the CUDA toolkit whose compiler this one stands in for.
 inline constexpr int kCudaMajor = 13, kCudaMinor = 0;
 
+/// The device pass, for CUDA alone, gives the bitcode that compile_for_cpu takes.
+enum class Pass { Host, Device };
+
 struct Toolchain {
   std::filesystem::path clang;
   /// Holds Heddle's `include` and `lib` folders.
   std::filesystem::path root;
 
-  // These commands lack their outputs. `image_symbol` names the abi::Image of a CUDA source.
-
-  /// Compiles the host code of a source in any language.
-  os::Command host_pass(const Options& options, const Input& source, const std::string& image_symbol) const;
-  /// Compiles device code to the bitcode that compile_for_cpu takes.
-  os::Command device_pass(const Options& options, const Input& source, const std::string& image_symbol) const;
-
+  /// Runs one pass over a source; the command lacks its outputs. Given the name of its abi::Image, a CUDA source gets
+  /// the prelude.
+  os::Command compile(Pass pass, const Options& options, const Input& source,
+                      const std::string& image_symbol = {}) const;
   /// Makes one object of several.
   os::Command merge(const Words& objects, const std::filesystem::path& output) const;
   /// Makes the program, library or device image that `options` ask for.

@@ -25,7 +25,7 @@ struct Build {
 /// What `heddlecc --cache-entry` prints. With no record of its inputs, a product is used once and not kept.
 std::string pack_build(std::string_view product, const std::optional<std::string>& input_record);
 
-/// The build that `request` describes. On a miss, calls `compile` to run `heddlecc --cache-entry --cpu=native`.
+/// The build that `request` describes. On a miss, calls `compile`, which prints as `heddlecc --cache-entry` does.
 ///
 /// `request` must cover the compiler's path, its flags and its working folder. The files that it reads, its own
 /// build, the processor and the environment are covered here.
