@@ -1,9 +1,9 @@
 # Test programs written in CUDA, built with heddlecc as a user would build them.
 include_guard()
 
-# heddle_cuda_program(NAME SOURCES file... [FLAGS flag...]) builds ${CMAKE_CURRENT_BINARY_DIR}/NAME.
+# heddle_cuda_program(NAME SOURCES file... [FLAGS flag...] [LIBRARIES file...]) builds ${CMAKE_CURRENT_BINARY_DIR}/NAME.
 function(heddle_cuda_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS;LIBRARIES")
   set(objects)
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source)
@@ -19,7 +19,8 @@ function(heddle_cuda_program name)
       VERBATIM)
     list(APPEND objects ${object})
   endforeach()
-  add_custom_command(OUTPUT ${name} COMMAND heddlecc ${objects} -o ${name} DEPENDS heddlecc heddle ${objects} VERBATIM)
+  add_custom_command(OUTPUT ${name} COMMAND heddlecc ${objects} ${arg_LIBRARIES} -o ${name}
+                     DEPENDS heddlecc heddle ${objects} VERBATIM)
   add_custom_target(${name}_program ALL DEPENDS ${name})
 endfunction()
 
