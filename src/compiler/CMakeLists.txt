@@ -1,1 +1,52 @@
 # Source to kernel image. The only code that links LLVM.
+add_subdirectory(device_library)
+
+add_library(
+  heddle_cpu_compiler STATIC
+  cpu_compiler.cpp
+  emit/bind_context.cpp
+  emit/emit.cpp
+  emit/expand_arithmetic.cpp
+  emit/image_tables.cpp
+  emit/machine.cpp
+  emit/thread_mode.cpp
+  emit/variant.cpp
+  emit/vector_mode.cpp
+  emit/widen_masks.cpp
+  ir/call_graph.cpp
+  ir/flow.cpp
+  ir/llvm_passes.cpp
+  ir/primitive.cpp
+  ir/source_location.cpp
+  ir/target.cpp
+  lower/arguments.cpp
+  lower/arithmetic.cpp
+  lower/link_library.cpp
+  lower/lower.cpp
+  lower/memory_operations.cpp
+  lower/unsupported.cpp
+  lower/variables.cpp
+  simt/divergence.cpp
+  simt/frame.cpp
+  simt/gang_values.cpp
+  simt/lane_loop.cpp
+  simt/polling.cpp
+  simt/private_arrays.cpp
+  simt/region_tree.cpp
+  simt/schedule_gangs.cpp
+  simt/shape.cpp
+  simt/slow_spots.cpp
+  simt/split_barriers.cpp
+  simt/traits.cpp
+  simt/vectors.cpp
+  simt/widen_atomics.cpp
+  simt/widen_calls.cpp
+  simt/widen_memory.cpp
+  simt/widen_region.cpp
+  simt/widen_warp.cpp)
+target_include_directories(heddle_cpu_compiler PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(heddle_cpu_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_link_libraries(heddle_cpu_compiler PUBLIC LLVM tl::expected PRIVATE heddle_device_library Threads::Threads)
+target_precompile_headers(heddle_cpu_compiler PRIVATE ir/llvm.hpp)
+# Nearly all of a compilation's time is spent inside LLVM, and -O1 builds our passes much sooner.
+target_compile_options(heddle_cpu_compiler PRIVATE $<$<CONFIG:Release>:-O1>)

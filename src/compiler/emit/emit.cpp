@@ -1,0 +1,126 @@
+#include "compiler/emit/emit.hpp"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Verifier.h>
+
+#include "compiler/emit/bind_context.hpp"
+#include "compiler/emit/expand_arithmetic.hpp"
+#include "compiler/emit/image_tables.hpp"
+#include "compiler/emit/machine.hpp"
+#include "compiler/emit/thread_mode.hpp"
+#include "compiler/emit/vector_mode.hpp"
+#include "compiler/emit/widen_masks.hpp"
+#include "compiler/ir/llvm_passes.hpp"
+#include "compiler/lower/arguments.hpp"
+
+namespace heddle::compiler {
+
+using namespace llvm;
+
+namespace {
+
+// The emitter leaves variables, flags and repeated scalar work for these to tidy.
+constexpr StringLiteral kTidy =
+    "always-inline,globaldce,function(simplifycfg<no-speculate-blocks>,sroa<preserve-cfg>,early-cse,adce,jump-"
+    "threading,"
+    "instcombine<no-verify-fixpoint>,simplifycfg<no-speculate-blocks>,loop-mssa(licm<no-allowspeculation>),early-cse<"
+    "memssa>,adce)";
+
+void sort_and_merge(std::vector<Diagnostic>& remarks) {
+  std::ranges::sort(remarks, {},
+                    [](const Diagnostic& remark) { return std::tie(remark.file, remark.line, remark.message); });
+  remarks.erase(std::ranges::unique(remarks).begin(), remarks.end());
+}
+
+/// Replaces the kernel by its variants.
+std::vector<Variant> emit_variants(Function& kernel, const Target& target, const CpuOptions& options, IrDump& dump,
+                                   KernelReport& report) {
+  const KernelTraits traits = find_traits(kernel);
+  VectorVariants result;
+  if (options.force_thread_mode) {
+    const DISubprogram* source = kernel.getSubprogram();
+    result.remarks = {
+        {source ? source->getFilename().str() : "", source ? source->getLine() : 0, "thread mode was asked for"}};
+  } else if (traits.obstacle) {
+    result.remarks = {*traits.obstacle};
+  } else {
+    result = emit_vector_variants(kernel, traits, target, dump);
+  }
+  report.vectorised = !result.variants.empty();
+  if (!result.fit_any_block) result.variants.push_back(emit_thread_variant(kernel, traits));
+  report.lanes = result.variants.front().table.gang_x * result.variants.front().table.gang_y;
+  report.remarks = std::move(result.remarks);
+  sort_and_merge(report.remarks);
+  for (Variant& variant : result.variants) {
+    variant.table.calls_functions = traits.calls_functions;
+    variant.table.polls = traits.polls;
+  }
+  kernel.replaceAllUsesWith(Constant::getNullValue(kernel.getType()));
+  kernel.eraseFromParent();
+  return std::move(result.variants);
+}
+
+}  // namespace
+
+tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& program, const Target& target,
+                                            const CpuOptions& options) {
+  IrDump dump(options.dump_directory, std::string(target.name));
+  const Function* initializer = module.getFunction(kGlobalsInitializer);
+  SmallVector<Function*> callees;
+  uint64_t callee_stack_bytes = 0;
+  for (Function& function : module) {
+    if (function.isDeclaration() || is_kernel(function) || &function == initializer) continue;
+    callees.push_back(&function);
+    callee_stack_bytes = std::max(callee_stack_bytes, estimate_stack_bytes(function));
+  }
+
+  TargetObject object;
+  std::vector<std::vector<Variant>> variants;
+  for (const KernelInfo& kernel : program.kernels) {
+    KernelReport& report = object.kernels.emplace_back();
+    report.name = demangle(kernel.name);
+    if (kernel.unsupported) report.remarks = {*kernel.unsupported};
+    variants.push_back(kernel.unsupported
+                           ? std::vector<Variant>()
+                           : emit_variants(*module.getFunction(kernel.name), target, options, dump, report));
+  }
+  if (!options.line_info) StripDebugInfo(module);
+  for (Function* callee : callees) guard_stack(*callee, callee_stack_bytes);
+  for (Function& function : module) {
+    if (function.isDeclaration() || &function == initializer) continue;
+    if (!function.hasFnAttribute(kVectorCodeAttribute)) suspend_at_meetings(function);
+    bind_context(function);
+    expand_arithmetic(function);
+  }
+  dump(module, "variants");
+
+  std::string problem;
+  raw_string_ostream problem_stream(problem);
+  if (verifyModule(module, &problem_stream)) {
+    return tl::unexpected(
+        Diagnostic{module.getSourceFileName(), 0,
+                   "internal error in the CPU compiler; please report it, and try --cpu-mode=threads: " + problem});
+  }
+  const Machine machine(target, options.tune_for_host);
+  machine.adopt(module);
+  run_llvm_passes(module, kTidy, &machine.llvm_machine());
+  if (!target.has_mask_registers) {
+    for (Function& function : module) widen_masks(function, target.vector_bytes);
+    run_llvm_passes(module, "function(adce)");
+  }
+
+  for (std::vector<Variant>& kernel : variants) {
+    for (Variant& variant : kernel) {
+      variant.table.stack_bytes =
+          estimate_stack_bytes(*variant.entry) + (variant.table.calls_functions ? callee_stack_bytes : 0);
+    }
+  }
+  define_cpu_code(module, program, variants, target.isa, options);
+  if (target.isa == options.isas.front()) define_image(module, program, options);
+  dump(module, "final");
+  object.bytes = machine.compile(module);
+  return object;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,92 @@
+#include "compiler/emit/vector_mode.hpp"
+
+#include "compiler/ir/source_location.hpp"
+#include "compiler/simt/private_arrays.hpp"
+#include "compiler/simt/schedule_gangs.hpp"
+#include "compiler/simt/slow_spots.hpp"
+#include "compiler/simt/split_barriers.hpp"
+
+namespace heddle::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// Narrower rows would not fill a vector register.
+constexpr unsigned kNarrowestRow = 8;
+
+/// The gangs to compile for. The last suits any block.
+SmallVector<Gang> choose_gangs(unsigned lanes, const KernelTraits& traits, const Target& target) {
+  SmallVector<Gang> gangs;
+  if (target.specialises || traits.needs_warps) gangs.push_back({lanes, lanes, lanes});
+  if (target.specialises && traits.reads_thread_y) {
+    for (unsigned width = lanes / 2; width >= kNarrowestRow; width /= 2) gangs.push_back({lanes, width, width});
+  }
+  gangs.push_back({lanes, lanes, lanes, /*is_ragged=*/true, /*is_linear=*/traits.needs_warps});
+  return gangs;
+}
+
+/// Rows narrower than the gang cost more scalar work, but give a stride to the likes of `threadIdx.x % 16`.
+Gang with_best_rows(Gang gang, const Regions& regions, const Target& target) {
+  if (gang.is_ragged) return gang;
+  Gang best = gang;
+  size_t fewest = SIZE_MAX;
+  for (; gang.row_lanes >= kNarrowestRow && fewest > 0; gang.row_lanes /= 2) {
+    const Divergence divergence(regions, gang);
+    const size_t count = find_slow_spots(regions, divergence, target).size();
+    if (count >= fewest || (gang.row_lanes < gang.width && divergence.meeting_across_arms())) continue;
+    fewest = count;
+    best = gang;
+  }
+  return best;
+}
+
+std::string name_of(const Gang& gang) {
+  if (gang.is_ragged) return gang.is_linear ? "linear" : "ragged";
+  return "gang" + std::to_string(gang.width) + "x" + std::to_string(gang.height());
+}
+
+}  // namespace
+
+VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits, const Target& target, IrDump& dump) {
+  const unsigned lanes = traits.needs_warps ? abi::kWarpSize : target.lanes;
+  ValueToValueMapTy unused;
+  Function* copy = CloneFunction(&kernel, unused);
+  const uint64_t private_bytes = place_private_arrays(*copy, lanes);
+  const SmallVector<Function*> functions = split_barriers(*copy);
+  dump(*kernel.getParent(), "regions");
+
+  Regions regions;
+  for (Function* function : functions) regions.emplace_back(*function);
+  const Divergence by_block(regions, std::nullopt);
+  VectorVariants result;
+  for (const Gang& tile : choose_gangs(lanes, traits, target)) {
+    const Gang gang = with_best_rows(tile, regions, target);
+    const Divergence by_gang(regions, gang);
+    if (const Instruction* call = by_gang.meeting_across_arms()) {
+      if (!result.variants.empty()) continue;
+      result.remarks = {diagnose(*call, "lanes may meet at this warp function from both arms of a branch")};
+      break;
+    }
+    if (result.variants.empty()) result.remarks = find_slow_spots(regions, by_gang, target);
+
+    Variant& variant = result.variants.emplace_back();
+    variant.entry = create_block_loop(kernel, name_of(gang), [&](Builder& builder) {
+      const ScratchSize scratch = schedule_gangs(builder, target, gang, regions, by_gang, by_block, private_bytes);
+      variant.table.scratch_bytes_per_block = scratch.per_block;
+      variant.table.scratch_bytes_per_gang = scratch.per_gang;
+    });
+    variant.entry->addFnAttr(kVectorCodeAttribute);
+    variant.table.gang_x = gang.width;
+    variant.table.gang_y = variant.table.y_multiple = gang.height();
+    variant.table.x_multiple = gang.is_ragged ? 1 : gang.width;
+    // A tile of several rows is a warp only if it spans the block.
+    if (traits.needs_warps && gang.height() > 1) variant.table.max_x = gang.width;
+    result.fit_any_block = gang.is_ragged;
+  }
+  regions.clear();
+  for (Function* function : functions) function->eraseFromParent();
+  return result;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "compiler/emit/variant.hpp"
+#include "compiler/ir/ir_dump.hpp"
+#include "compiler/ir/target.hpp"
+#include "compiler/simt/traits.hpp"
+
+namespace heddle::compiler {
+
+struct VectorVariants {
+  /// Most specialised first. Unless `fit_any_block`, some blocks fit none.
+  std::vector<Variant> variants;
+  bool fit_any_block = false;
+  /// The slow spots of the first variant or, if there is none, the reason.
+  std::vector<Diagnostic> remarks;
+};
+
+/// Vectorises a lowered kernel that has no obstacle, once for each class of block shapes. The kernel is not changed.
+VectorVariants emit_vector_variants(llvm::Function& kernel, const KernelTraits& traits, const Target& target,
+                                    IrDump& dump);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,107 @@
+#include "compiler/emit/widen_masks.hpp"
+
+#include "compiler/simt/vectors.hpp"
+
+namespace heddle::compiler {
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace {
+
+bool is_mask(const Value* value) { return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1); }
+
+class MaskWidener {
+ public:
+  MaskWidener(Function& function, unsigned vector_bytes)
+      : builder_(function.getContext()), register_lanes_(vector_bytes / 4) {}
+
+  void run(Function& function) {
+    SmallVector<Instruction*> original;
+    for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function))
+      append_range(original, make_pointer_range(*block));
+    for (Instruction* instruction : original) {
+      builder_.SetInsertPoint(instruction);
+      if (Value* words = is_mask(instruction) ? combine_words(*instruction) : nullptr) {
+        words_[instruction] = words;
+      } else if (!rewrite_test(*instruction)) {
+        for (Use& operand : instruction->operands()) {
+          if (words_.contains(operand)) operand = builder_.CreateIsNeg(words_[operand]);
+        }
+        if (!is_mask(instruction)) continue;
+        builder_.SetInsertPoint(instruction->getNextNode());
+        words_[instruction] = builder_.CreateSExt(instruction, word_type(instruction));
+      }
+    }
+    for (Instruction* instruction : original) {
+      auto* phi = dyn_cast<PHINode>(instruction);
+      if (!phi || !is_mask(phi)) continue;
+      for (const auto& [value, block] : zip(phi->incoming_values(), phi->blocks()))
+        cast<PHINode>(words_[phi])->addIncoming(words_of(value), block);
+    }
+  }
+
+ private:
+  static Type* word_type(const Value* mask) { return mask->getType()->getWithNewBitWidth(32); }
+
+  Value* words_of(Value* mask) {
+    return isa<Constant>(mask) ? builder_.CreateSExt(mask, word_type(mask)) : words_.lookup(mask);
+  }
+
+  /// The words of a mask that is made from other masks, or null.
+  Value* combine_words(Instruction& mask) {
+    Value *a = nullptr, *b = nullptr, *condition = nullptr;
+    if (isa<PHINode>(mask)) return builder_.CreatePHI(word_type(&mask), mask.getNumOperands());
+    if (match(&mask, m_LogicalAnd(m_Value(a), m_Value(b)))) return builder_.CreateAnd(words_of(a), words_of(b));
+    if (match(&mask, m_LogicalOr(m_Value(a), m_Value(b)))) return builder_.CreateOr(words_of(a), words_of(b));
+    if (match(&mask, m_Xor(m_Value(a), m_Value(b)))) return builder_.CreateXor(words_of(a), words_of(b));
+    if (match(&mask, m_Freeze(m_Value(a)))) return builder_.CreateFreeze(words_of(a));
+    if (match(&mask, m_Select(m_Value(condition), m_Value(a), m_Value(b)))) {
+      return builder_.CreateSelect(is_mask(condition) ? builder_.CreateIsNeg(words_of(condition)) : condition,
+                                   words_of(a), words_of(b));
+    }
+    if (auto* shuffle = dyn_cast<ShuffleVectorInst>(&mask)) {
+      return builder_.CreateShuffleVector(words_of(shuffle->getOperand(0)), words_of(shuffle->getOperand(1)),
+                                          shuffle->getShuffleMask());
+    }
+    return nullptr;
+  }
+
+  /// A test for any or all lanes folds the registers into one before it leaves the vector unit.
+  bool rewrite_test(Instruction& test) {
+    CmpPredicate predicate;
+    Value* mask = nullptr;
+    const APInt* expected = nullptr;
+    if (!match(&test, m_ICmp(predicate, m_BitCast(m_Value(mask)), m_APInt(expected))) ||
+        !ICmpInst::isEquality(predicate) || !(expected->isZero() || expected->isAllOnes()) ||
+        test.getType()->isVectorTy()) {
+      return false;
+    }
+    // The cast's operand has already been rewritten.
+    Value* words = nullptr;
+    if (!match(mask, m_SpecificICmp(ICmpInst::ICMP_SLT, m_Value(words), m_Zero())) || !words->getType()->isVectorTy())
+      return false;
+    unsigned lanes = expected->getBitWidth();
+    for (; lanes > register_lanes_ && lanes % 2 == 0; lanes /= 2) {
+      words = builder_.CreateBinOp(expected->isZero() ? Instruction::Or : Instruction::And,
+                                   slice(builder_, words, 0, lanes / 2), slice(builder_, words, lanes / 2, lanes / 2));
+    }
+    test.setOperand(0, builder_.CreateBitCast(builder_.CreateIsNeg(words), builder_.getIntNTy(lanes)));
+    test.setOperand(1, builder_.getInt(expected->trunc(lanes)));
+    return true;
+  }
+
+  Builder builder_;
+  unsigned register_lanes_;
+  DenseMap<Value*, Value*> words_;
+};
+
+}  // namespace
+
+void widen_masks(Function& function, unsigned vector_bytes) {
+  if (function.isDeclaration()) return;
+  removeUnreachableBlocks(function);
+  MaskWidener(function, vector_bytes).run(function);
+}
+
+}  // namespace heddle::compiler

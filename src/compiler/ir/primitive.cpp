@@ -1,0 +1,110 @@
+#include "compiler/ir/primitive.hpp"
+
+#include <array>
+
+namespace heddle::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr StringLiteral kPrefix = "__heddle_";
+
+// In the order of the enumerators.
+constexpr auto kNames =
+    std::to_array<StringLiteral>({"",           "thread_x",       "thread_y",    "thread_z",    "block_x",
+                                  "block_y",    "block_z",        "block_dim_x", "block_dim_y", "block_dim_z",
+                                  "grid_dim_x", "grid_dim_y",     "grid_dim_z",  "warp_lane",   "gang_lane",
+                                  "context",    "arguments",      "globals",     "shared_base", "gang_private",
+                                  "barrier",    "warp_barrier",   "shuffle",     "ballot",      "active_mask",
+                                  "is_shared",  "fail_assertion", "print",       "allocate",    "release",
+                                  "poll",       "libm",           "stop",        "suspend"});
+static_assert(kNames.size() == static_cast<size_t>(Primitive::Suspend) + 1);
+
+std::string name_of(Primitive which) { return (kPrefix + kNames[static_cast<size_t>(which)]).str(); }
+
+/// The half-open range of an integer register, which launch validation guarantees.
+std::pair<uint32_t, uint32_t> range_of(Primitive which) {
+  switch (which) {
+    case Primitive::ThreadX:
+    case Primitive::ThreadY:
+      return {0, 1024};
+    case Primitive::ThreadZ:
+    case Primitive::GangLane:
+      return {0, 64};
+    case Primitive::BlockX:
+      return {0, 0x7fffffff};
+    case Primitive::BlockY:
+    case Primitive::BlockZ:
+      return {0, 65535};
+    case Primitive::BlockDimX:
+    case Primitive::BlockDimY:
+      return {1, 1025};
+    case Primitive::BlockDimZ:
+      return {1, 65};
+    case Primitive::GridDimX:
+      return {1, 0x80000000};
+    case Primitive::GridDimY:
+    case Primitive::GridDimZ:
+      return {1, 65536};
+    default:
+      return {0, 32};
+  }
+}
+
+}  // namespace
+
+Primitive primitive_of(const Function& function) {
+  StringRef name = function.getName();
+  if (!function.isDeclaration()) return Primitive::None;
+  if (name.starts_with(kLibmPrefix)) return Primitive::Libm;
+  if (!name.consume_front(kPrefix)) return Primitive::None;
+  const auto index = static_cast<size_t>(find(kNames, name) - kNames.begin());
+  return index == kNames.size() ? Primitive::None : static_cast<Primitive>(index);
+}
+
+Primitive primitive_of(const Value* value) {
+  const auto* call = dyn_cast<CallInst>(value);
+  const Function* callee = call ? call->getCalledFunction() : nullptr;
+  return callee ? primitive_of(*callee) : Primitive::None;
+}
+
+Function* declare_register(Module& module, Primitive which) {
+  LLVMContext& context = module.getContext();
+  const bool is_address = which >= Primitive::Context;
+  Type* type = is_address ? static_cast<Type*>(PointerType::get(context, 0)) : Type::getInt32Ty(context);
+  auto* function = cast<Function>(module.getOrInsertFunction(name_of(which), type).getCallee());
+  function->setAttributes({});
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  function->setSpeculatable();
+  function->addRetAttr(Attribute::NoUndef);
+  if (!is_address) {
+    const auto [low, high] = range_of(which);
+    function->addRangeRetAttr(ConstantRange(APInt(32, low), APInt(32, high)));
+  }
+  return function;
+}
+
+CallInst* read_register(Builder& builder, Primitive which) {
+  return builder.CreateCall(declare_register(*builder.GetInsertBlock()->getModule(), which));
+}
+
+CallInst* call_primitive(Builder& builder, Primitive which, ArrayRef<Value*> arguments) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  auto* type = FunctionType::get(builder.getVoidTy(), /*isVarArg=*/!arguments.empty());
+  CallInst* call = builder.CreateCall(module.getOrInsertFunction(name_of(which), type), arguments);
+  call->setConvergent();
+  call->setCannotMerge();
+  call->setDoesNotThrow();
+  return call;
+}
+
+bool points_into(const Value* pointer, Primitive base) {
+  SmallVector<const Value*, 4> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+  return all_of(objects, [&](const Value* object) { return primitive_of(object) == base; });
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,132 @@
+#include "compiler/simt/polling.hpp"
+
+#include <llvm/Analysis/CFG.h>
+
+#include "compiler/ir/call_graph.hpp"
+#include "compiler/ir/primitive.hpp"
+
+namespace heddle::compiler {
+
+using namespace llvm;
+
+namespace {
+
+bool reads_foreign_write(const Instruction& instruction) {
+  const bool is_read = isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction) && !instruction.use_empty();
+  return is_read && (instruction.isAtomic() || instruction.isVolatile()) &&
+         !isa<AllocaInst>(getUnderlyingObject(instruction.getOperand(0)));
+}
+
+class LoopInspector {
+ public:
+  LoopInspector(const Loop& loop, const DominatorTree& dominators) : loop_(loop), dominators_(dominators) {}
+
+  Instruction* find_polled_read() const {
+    SmallVector<BasicBlock*> exiting;
+    loop_.getExitingBlocks(exiting);
+    SmallVector<Value*> deciders;
+    for (BasicBlock* block : exiting) deciders.push_back(block->getTerminator());
+    for (Instruction* cause : causes_of(deciders)) {
+      if (reads_foreign_write(*cause) && !makes_progress(*cause)) return cause;
+      if (auto* call = dyn_cast<CallBase>(cause); call && may_read_foreign_write(*call)) return cause;
+    }
+    return nullptr;
+  }
+
+ private:
+  /// The instructions in the loop that `roots` depend on, through values or through branches.
+  SetVector<Instruction*> causes_of(ArrayRef<Value*> roots) const {
+    SetVector<Instruction*> causes;
+    const auto add = [&](Value* value) {
+      if (auto* instruction = dyn_cast<Instruction>(value); instruction && loop_.contains(instruction)) {
+        causes.insert(instruction);
+      }
+    };
+    for_each(roots, add);
+    for (size_t next = 0; next < causes.size(); ++next) {
+      Instruction* cause = causes[next];
+      for_each(cause->operands(), add);
+      BasicBlock* block = cause->getParent();
+      if (auto* phi = dyn_cast<PHINode>(cause)) {
+        for (BasicBlock* incoming : phi->blocks()) add(incoming->getTerminator());
+      } else if (cause->isTerminator() && !runs_every_turn(block)) {
+        for (BasicBlock* predecessor : predecessors(block)) add(predecessor->getTerminator());
+      }
+    }
+    return causes;
+  }
+
+  bool runs_every_turn(const BasicBlock* block) const {
+    return all_of(predecessors(loop_.getHeader()), [&](const BasicBlock* latch) {
+      return !loop_.contains(latch) || dominators_.dominates(block, latch);
+    });
+  }
+
+  bool changes_each_turn(Value* value) const {
+    return any_of(causes_of(value),
+                  [&](Instruction* cause) { return isa<PHINode>(cause) && cause->getParent() == loop_.getHeader(); });
+  }
+
+  template <class Predicate>
+  bool any_instruction(Predicate holds) const {
+    return any_of(loop_.blocks(), [&](BasicBlock* block) { return any_of(*block, holds); });
+  }
+
+  bool makes_progress(Instruction& read) const {
+    Value* address = read.getOperand(0);
+    if (auto* swap = dyn_cast<AtomicCmpXchgInst>(&read)) {
+      // A retry expects what it last saw; a lock expects one fixed value.
+      return changes_each_turn(address) || !loop_.isLoopInvariant(swap->getCompareOperand());
+    }
+    if (auto* update = dyn_cast<AtomicRMWInst>(&read)) {
+      const bool is_undone = any_instruction([&](Instruction& other) {
+        return &other != update && isa<AtomicRMWInst>(other) && other.getOperand(0) == address;
+      });
+      const bool counts =
+          update->getOperation() == AtomicRMWInst::Add || update->getOperation() == AtomicRMWInst::UIncWrap;
+      const bool takes_ticket =
+          counts && !is_undone && !PatternMatch::match(update->getValOperand(), PatternMatch::m_Zero());
+      return takes_ticket || changes_each_turn(address);
+    }
+    return any_instruction([&](Instruction& other) {
+      auto* swap = dyn_cast<AtomicCmpXchgInst>(&other);
+      if (swap) return swap->getCompareOperand() == &read;
+      // Every thread of the block gets its turn at a barrier.
+      return primitive_of(&other) == Primitive::Barrier && runs_every_turn(other.getParent()) &&
+             points_into(address, Primitive::Shared);
+    });
+  }
+
+  static bool may_read_foreign_write(CallBase& call) {
+    if (!calls_device_function(call)) return false;
+    return any_of(drop_begin(reachable_functions(*call.getFunction())),
+                  [](Function* callee) { return any_of(instructions(*callee), reads_foreign_write); });
+  }
+
+  const Loop& loop_;
+  const DominatorTree& dominators_;
+};
+
+}  // namespace
+
+SmallVector<PollingLoop, 2> find_polling_loops(Function& function) {
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  SmallVector<PollingLoop, 2> found;
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    if (Instruction* read = LoopInspector(*loop, dominators).find_polled_read()) {
+      found.push_back({loop->getHeader(), read});
+    }
+  }
+  // A cycle with several entries is no Loop. Suspect it if there is anything to poll.
+  const auto read = find_if(instructions(function), reads_foreign_write);
+  if (read == inst_end(function)) return found;
+  SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
+  FindFunctionBackedges(function, back_edges);
+  for (const auto& [from, to] : back_edges) {
+    if (!dominators.dominates(to, from)) found.push_back({const_cast<BasicBlock*>(to), &*read});
+  }
+  return found;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,183 @@
+#include "compiler/simt/schedule_gangs.hpp"
+
+#include "compiler/ir/context.hpp"
+#include "compiler/simt/frame.hpp"
+#include "compiler/simt/split_barriers.hpp"
+#include "compiler/simt/vectors.hpp"
+#include "compiler/simt/widen_region.hpp"
+
+namespace heddle::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// No barrier leads to the first region, so its number also stands for having ended.
+constexpr unsigned kEnded = 0;
+
+class Scheduler {
+ public:
+  Scheduler(Builder& builder, const Target& target, const Gang& gang, const Regions& regions, const Divergence& by_gang,
+            const Divergence& by_block, uint64_t private_bytes)
+      : builder_(builder),
+        gang_(gang),
+        regions_(regions),
+        by_block_(by_block),
+        values_(builder, target, gang, by_gang),
+        frames_(values_, regions, by_block, status_bytes()),
+        frame_bytes_(frames_.bytes() + private_bytes),
+        scratch_(load_context_pointer(builder, offsetof(abi::BlockContext, scratch))) {}
+
+  ScratchSize run() {
+    splits() ? run_in_rounds() : run_together();
+    return has_barriers() ? ScratchSize{.per_gang = frame_bytes_} : ScratchSize{.per_block = frame_bytes_};
+  }
+
+ private:
+  using GangBody = function_ref<void(Value* frame, Mask threads)>;
+
+  bool has_barriers() const { return regions_.size() > 1; }
+  bool splits() const { return by_block_.splits() || values_.divergence.splits(); }
+  bool has_idle_lanes() const { return gang_.is_ragged || values_.divergence.loses_threads(); }
+  /// A frame starts with each lane's next region if the block splits, and else with the lanes that have not ended.
+  uint64_t status_bytes() const { return splits() ? 4 * gang_.lanes : tracks_endings() ? 8 : 0; }
+  bool tracks_endings() const { return has_barriers() && (has_idle_lanes() || by_block_.loses_threads()); }
+
+  Value* block_dim(unsigned axis) { return read_register(builder_, along(Primitive::BlockDimX, axis)); }
+  Value* splat(Value* scalar) { return builder_.CreateVectorSplat(gang_.lanes, scalar); }
+  Value* lanes_from(Value* first) {
+    return builder_.CreateAdd(splat(first), steps(builder_.getInt32Ty(), gang_.lanes));
+  }
+
+  void for_each_gang(GangBody body) {
+    AllocaInst* next_frame = new_variable(builder_, scratch_);
+    const auto visit = [&](std::array<Value*, 3> thread, Mask threads) {
+      Value* frame = load_variable(builder_, next_frame);
+      values_.move_to({thread, offset_by(builder_, frame, static_cast<int64_t>(frames_.bytes()))});
+      body(frame, threads);
+      if (has_barriers())
+        builder_.CreateStore(offset_by(builder_, frame, static_cast<int64_t>(frame_bytes_)), next_frame);
+    };
+    Value *across = block_dim(0), *down = block_dim(1), *deep = block_dim(2);
+    if (gang_.is_linear) {
+      Value* count = builder_.CreateMul(builder_.CreateMul(across, down), deep);
+      return emit_for(builder_, count, gang_.lanes, [&](Value* first) {
+        Value* index = lanes_from(first);
+        Value* row = builder_.CreateUDiv(index, splat(across));
+        Value* layer = builder_.CreateUDiv(row, splat(down));
+        visit({builder_.CreateSub(index, builder_.CreateMul(row, splat(across))),
+               builder_.CreateSub(row, builder_.CreateMul(layer, splat(down))), layer},
+              Mask(builder_.CreateICmpSLT(index, splat(count))));
+      });
+    }
+    AllocaInst *next_y = new_variable(builder_, builder_.getInt32(0)),
+               *next_z = new_variable(builder_, builder_.getInt32(0));
+    emit_do_while(builder_, [&] {
+      Value *y = load_variable(builder_, next_y), *z = load_variable(builder_, next_z);
+      emit_for(builder_, across, gang_.width, [&](Value* x) {
+        visit({x, y, z}, gang_.is_ragged ? Mask(builder_.CreateICmpSLT(lanes_from(x), splat(across)))
+                                         : Mask::full(builder_, gang_.lanes));
+      });
+      Value* below = builder_.CreateAdd(y, builder_.getInt32(gang_.height()));
+      Value* wraps = builder_.CreateICmpUGE(below, down);
+      Value* behind = builder_.CreateAdd(z, builder_.CreateZExt(wraps, z->getType()));
+      builder_.CreateStore(builder_.CreateSelect(wraps, builder_.getInt32(0), below), next_y);
+      builder_.CreateStore(behind, next_z);
+      return builder_.CreateICmpULT(behind, deep);
+    });
+  }
+
+  /// `waits` notes the lanes that reach a barrier, and the region after it.
+  void run_gang(const RegionTree& region, Value* frame, Mask mask, function_ref<void(Mask, unsigned)> waits) {
+    frames_.restore_gang(region.function(), frame);
+    widen_region(values_, region, mask, values_.target.specialises && !gang_.is_ragged,
+                 [&](CallInst& suspend, Mask lanes) {
+                   frames_.save(suspend, lanes, frame);
+                   waits(lanes, next_region(suspend));
+                 });
+  }
+
+  /// Every thread that has not ended waits at the same barrier, so the block as a whole goes from region to region.
+  void run_together() {
+    const auto starts = map_to_vector(regions_, [&](const RegionTree&) { return new_block(builder_, "region"); });
+    BasicBlock* end = new_block(builder_, "endblock");
+    builder_.CreateBr(starts.front());
+    for (const auto& [region, start] : zip(regions_, starts)) {
+      builder_.SetInsertPoint(start);
+      const bool is_first = start == starts.front();
+      AllocaInst* next = new_variable(builder_, builder_.getInt32(kEnded));
+      SmallSetVector<unsigned, 4> successors;
+      frames_.restore_block(region.function());
+      for_each_gang([&](Value* frame, Mask threads) {
+        const auto run = [&](Mask mask) {
+          run_gang(region, frame, mask, [&](Mask lanes, unsigned successor) {
+            if (tracks_endings()) builder_.CreateStore(lanes.bits(builder_), frame);
+            builder_.CreateStore(builder_.getInt32(successor), next);
+            successors.insert(successor);
+          });
+        };
+        if (!tracks_endings()) return run(threads);
+        Value* alive = builder_.CreateLoad(builder_.getIntNTy(gang_.lanes), frame);
+        builder_.CreateStore(Constant::getNullValue(alive->getType()), frame);
+        if (is_first) return run(threads);
+        emit_if(builder_, builder_.CreateIsNotNull(alive),
+                [&] { run(has_idle_lanes() ? Mask::from_bits(builder_, alive) : threads); });
+      });
+      SwitchInst* dispatch = builder_.CreateSwitch(load_variable(builder_, next), end);
+      for (const unsigned successor : successors) dispatch->addCase(builder_.getInt32(successor), starts[successor]);
+    }
+    builder_.SetInsertPoint(end);
+  }
+
+  /// Threads may wait at different barriers, which a GPU counts as one. Each round takes every thread to its next.
+  void run_in_rounds() {
+    Type* status_type = widen(builder_.getInt32Ty(), gang_.lanes);
+    AllocaInst* any_waits = new_variable(builder_, builder_.getFalse());
+    const auto run = [&](const RegionTree& region, Value* frame, Mask mask) {
+      run_gang(region, frame, mask, [&](Mask lanes, unsigned successor) {
+        Value* others = builder_.CreateAlignedLoad(status_type, frame, Align(64));
+        builder_.CreateAlignedStore(lanes.blend(builder_, ConstantInt::get(status_type, successor), others), frame,
+                                    Align(64));
+        builder_.CreateStore(builder_.getTrue(), any_waits);
+      });
+    };
+    const auto mark_ended = [&](Value* frame) {
+      builder_.CreateAlignedStore(ConstantInt::get(status_type, kEnded), frame, Align(64));
+    };
+    for_each_gang([&](Value* frame, Mask threads) {
+      mark_ended(frame);
+      run(regions_.front(), frame, threads);
+    });
+    emit_do_while(builder_, [&] {
+      builder_.CreateStore(builder_.getFalse(), any_waits);
+      for (const RegionTree& region : regions_) frames_.restore_block(region.function());
+      for_each_gang([&](Value* frame, Mask) {
+        Value* status = builder_.CreateAlignedLoad(status_type, frame, Align(64));
+        mark_ended(frame);
+        for (unsigned number = 1; number < regions_.size(); ++number) {
+          const Mask waiting(builder_.CreateICmpEQ(status, ConstantInt::get(status_type, number)));
+          emit_if(builder_, waiting.any(builder_), [&] { run(regions_[number], frame, waiting); });
+        }
+      });
+      return load_variable(builder_, any_waits);
+    });
+  }
+
+  Builder& builder_;
+  const Gang& gang_;
+  const Regions& regions_;
+  const Divergence& by_block_;
+  GangValues values_;
+  Frames frames_;
+  uint64_t frame_bytes_;
+  Value* scratch_;
+};
+
+}  // namespace
+
+ScratchSize schedule_gangs(Builder& builder, const Target& target, const Gang& gang, const Regions& regions,
+                           const Divergence& by_gang, const Divergence& by_block, uint64_t private_bytes) {
+  return Scheduler(builder, target, gang, regions, by_gang, by_block, private_bytes).run();
+}
+
+}  // namespace heddle::compiler

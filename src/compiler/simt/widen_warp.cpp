@@ -1,0 +1,84 @@
+#include "compiler/simt/widen_warp.hpp"
+
+#include "compiler/ir/primitive.hpp"
+#include "compiler/simt/vectors.hpp"
+
+namespace heddle::compiler {
+
+using namespace llvm;
+
+WarpFunctions::WarpFunctions(GangValues& values)
+    : values_(values),
+      missed_(new_variable(values.builder, values.builder.getInt32(0))),
+      impatient_(new_variable(values.builder, values.builder.getInt32(0))) {}
+
+void WarpFunctions::widen(CallInst& call, Mask mask) {
+  Builder& builder = values_.builder;
+  const Primitive which = primitive_of(&call);
+  if (which == Primitive::WarpBarrier) return;
+  if (which == Primitive::ActiveMask) return values_.set_scalar(&call, mask.bits(builder));
+
+  check_named_lanes(call, mask);
+  const bool is_uniform = values_.divergence[&call].is_uniform();
+  Value *named = call.getArgOperand(0), *value = call.getArgOperand(1);
+  Value* result = nullptr;
+  if (which == Primitive::Ballot) {
+    Value* votes = mask.where(builder, values_.vector(value)).bits(builder);
+    result = is_uniform ? builder.CreateAnd(votes, values_.scalar(named))
+                        : builder.CreateAnd(builder.CreateVectorSplat(abi::kWarpSize, votes), values_.vector(named));
+  } else if (values_.divergence[value].is_uniform()) {
+    result = values_.scalar(value);
+  } else {
+    result = shuffle(builder.CreateFreeze(values_.vector(value)), call.getArgOperand(2));
+  }
+  is_uniform ? values_.set_scalar(&call, result) : values_.set_vector(&call, result);
+}
+
+// A GPU would wait for a named lane that is elsewhere. If that lane goes on to end, not waiting made no difference;
+// if it comes to a call that names the first lanes back, the two were meant to meet.
+void WarpFunctions::check_named_lanes(CallInst& call, Mask mask) {
+  Builder& builder = values_.builder;
+  Value* argument = call.getArgOperand(0);
+  Value* named = nullptr;
+  if (values_.divergence[argument].is_uniform()) {
+    named = values_.scalar(argument);
+  } else {
+    Value* each = values_.vector(argument);
+    named = builder.CreateOrReduce(mask.blend(builder, each, Constant::getNullValue(each->getType())));
+  }
+  Value *running = mask.bits(builder), *missed = load_variable(builder, missed_),
+        *impatient = load_variable(builder, impatient_);
+  Value* is_late = builder.CreateAnd(builder.CreateIsNotNull(builder.CreateAnd(running, missed)),
+                                     builder.CreateIsNotNull(builder.CreateAnd(named, impatient)));
+  const auto stop = [&] {
+    call_primitive(builder, Primitive::Stop, builder.getInt32(static_cast<uint32_t>(abi::Stop::DivergentWarpFunction)));
+  };
+  emit_if(builder, is_late, stop, nullptr, Odds::Unlikely);
+  if (mask.is_full()) return;
+  Value* absent = builder.CreateAnd(named, builder.CreateNot(running));
+  builder.CreateStore(builder.CreateOr(missed, absent), missed_);
+  builder.CreateStore(
+      builder.CreateSelect(builder.CreateIsNull(absent), impatient, builder.CreateOr(impatient, running)), impatient_);
+}
+
+Value* WarpFunctions::shuffle(Value* value, Value* source) {
+  Builder& builder = values_.builder;
+  constexpr unsigned kLastLane = abi::kWarpSize - 1;
+  if (values_.divergence[source].is_uniform()) {
+    return builder.CreateExtractElement(value, builder.CreateAnd(values_.scalar(source), kLastLane));
+  }
+  Value* sources = values_.vector(source);
+  if (auto* pattern = dyn_cast<Constant>(sources)) {
+    return permute(builder, value, abi::kWarpSize, [&](unsigned lane) -> unsigned {
+      const auto* from = dyn_cast_or_null<ConstantInt>(pattern->getAggregateElement(lane));
+      return from ? from->getZExtValue() & kLastLane : lane;
+    });
+  }
+  sources = builder.CreateAnd(builder.CreateFreeze(sources), kLastLane);
+  AllocaInst* table = values_.temporary(ArrayType::get(value->getType(), 1), 0);
+  builder.CreateAlignedStore(value, table, table->getAlign());
+  return builder.CreateMaskedGather(value->getType(), builder.CreateGEP(builder.getInt32Ty(), table, sources),
+                                    Align(4));
+}
+
+}  // namespace heddle::compiler
