@@ -12,6 +12,7 @@
 #include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/messages.hpp"
 #include "compiler/frontend/precompiled_header.hpp"
+#include "compiler/frontend/repairs.hpp"
 #include "core/cache/cached_build.hpp"
 #include "core/cache/digest.hpp"
 #include "core/os/files.hpp"
@@ -104,6 +105,11 @@ class Driver {
     append(command, preprocesses ? Words{"-E", "-o", "-"} : output_flags);
 
     Outcome outcome = run(command);
+    for (Repairs repairs; !outcome.succeeded && repairs.mend(outcome.messages);) {
+      os::Command again = command;
+      append(again, repairs.write(stem));
+      outcome = run(again);
+    }
     if (options_.cache_entry) outcome.search_path = take_search_path(outcome.messages);
     if (lists_files && outcome.succeeded) outcome.files_read = parse_make_rule(os::read_file(stem + ".d"));
     if (header && all_files) append(outcome.files_read, header->files);

@@ -1,0 +1,180 @@
+#include "compiler/frontend/repairs.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "core/os/files.hpp"
+
+namespace heddle::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+using llvm::StringRef;
+using Groups = llvm::SmallVector<StringRef>;
+
+struct ClangError {
+  std::string file;
+  std::size_t line = 0, column = 0;
+  /// The message, then its excerpt and notes.
+  std::string text;
+};
+
+std::string without_colours(StringRef text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto [before, after] = text.split('\x1b');
+    plain += before;
+    text = after.split('m').second;
+  }
+  return plain;
+}
+
+std::vector<ClangError> parse_errors(std::string_view diagnostics) {
+  const llvm::Regex headline("^([^ ].*):([0-9]+):([0-9]+): error: (.*)$");
+  const std::string plain = without_colours(diagnostics);
+  std::vector<ClangError> errors;
+  for (const StringRef line : llvm::split(plain, '\n')) {
+    if (Groups groups; headline.match(line, &groups)) {
+      errors.push_back({groups[1].str(), std::stoul(groups[2].str()), std::stoul(groups[3].str()), groups[4].str()});
+    } else if (!errors.empty()) {
+      errors.back().text += '\n' + line.str();
+    }
+  }
+  return errors;
+}
+
+/// Empty if the file has no such place, as can happen after `#line`.
+std::optional<std::size_t> offset_of(const ClangError& error, const std::string& source) {
+  std::size_t start = 0;
+  for (std::size_t line = 1; line < error.line; ++line) {
+    start = source.find('\n', start);
+    if (start++ == source.npos) return std::nullopt;
+  }
+  const std::size_t offset = start + error.column - 1;
+  return offset < std::min(source.find('\n', start), source.size()) ? std::optional(offset) : std::nullopt;
+}
+
+/// `part` is a view of `source`.
+void replace(std::string& source, StringRef part, std::string_view text) {
+  source.replace(part.data() - source.data(), part.size(), text);
+}
+
+/// The same, but padded with spaces, so that other views and the columns of later errors stay valid.
+void overwrite(std::string& source, StringRef part, std::string text) {
+  text.resize(part.size(), ' ');
+  replace(source, part, text);
+}
+
+/// `kernel << <grid, block>> >()`, as some editors format a launch.
+void join_chevrons(std::string& source, std::size_t offset) {
+  const std::size_t end = source.find(';', offset), start = source.find_last_of(";{}", offset) + 1;
+  const llvm::Regex launch("(<<[ \t]*<)[^;]*(>[ \t]*>[ \t]*>)[[:space:]]*\\(");
+  if (Groups groups; launch.match(StringRef(source).slice(start, end), &groups)) {
+    overwrite(source, groups[1], "<<<");
+    overwrite(source, groups[2], ">>>");
+  }
+}
+
+/// `int counts[n] = {0};`, where `n` is not a constant.
+void zero_by_hand(std::string& source, std::size_t offset) {
+  const llvm::Regex zeroed(R"(^[^[]*[ *]([[:alnum:]_]+) *\[[^={,]*] *(=? *\{ *(0\.?0*f?|false|NULL|nullptr)? *\}) *$)");
+  Groups groups;
+  const std::size_t start = source.find_last_of("\n;{}", offset) + 1;
+  if (!zeroed.match(StringRef(source).slice(start, source.find(';', offset)), &groups)) return;
+  replace(source, groups[2],
+          fmt::format("; static_assert(__is_trivial(__remove_all_extents(decltype({0}))), \"use std::vector\"); "
+                      "__builtin_memset({0}, 0, sizeof {0})",
+                      groups[1].str()));
+}
+
+/// `__shared__ Point tile[32];`, where Point has a constructor. nvcc does not run it, and neither does a union.
+void skip_constructor(std::string& source, std::size_t offset) {
+  const llvm::Regex specifiers("(static +)?__shared__ +(static +)?([^;(){}=\n]*)$"),
+      declarator("^([[:alnum:]_]+)( *\\[[^];\n]*])* *$");
+  const StringRef text = source;
+  const std::size_t line = source.rfind('\n', offset) + 1, end = source.find(';', offset);
+  Groups before, after;
+  if (!specifiers.match(text.slice(line, offset), &before) || !declarator.match(text.slice(offset, end), &after))
+    return;
+  replace(
+      source, text.slice(offset - before[0].size(), end),
+      fmt::format("union __heddle_{1} {{ {0}; __device__ __heddle_{1}() {{}} __device__ ~__heddle_{1}() {{}} }}; "
+                  "static __shared__ __heddle_{1} __heddle_shared_{1}; constexpr auto& {1} = __heddle_shared_{1}.{1}",
+                  before[3].str() + after[0].str(), after[1].str()));
+}
+
+/// `#pragma unroll` before something that is not a loop.
+void drop_unroll(std::string& source, std::size_t offset) {
+  const llvm::Regex pragma("(#[ \t]*pragma[ \t]+unroll[^\r\n]*)[[:space:]]*$");
+  const std::size_t hash = source.rfind('#', offset);
+  if (Groups groups; pragma.match(StringRef(source).slice(hash, offset), &groups)) overwrite(source, groups[1], "");
+}
+
+/// A definition that leaves out the `__device__` of its declaration. `offset` is that of its unqualified name.
+void add_attributes(std::string& source, std::size_t offset, const char* attributes) {
+  const llvm::Regex qualifiers("([[:alnum:]_]+(<[^;(){}]*>)? *:: *)*$");
+  const std::size_t line = source.find_last_of("\n;}", offset) + 1;
+  Groups groups;
+  const StringRef before = StringRef(source).slice(line, offset);
+  if (!before.contains("__device__") && qualifiers.match(before, &groups)) {
+    source.insert(offset - groups[0].size(), attributes);
+  }
+}
+
+void mend_error(std::string& source, std::size_t offset, StringRef message) {
+  const auto is = [&](const char* pattern) { return llvm::Regex(pattern).match(message); };
+  if (message.starts_with("expected expression")) {
+    join_chevrons(source, offset);
+  } else if (message.starts_with("variable-sized object may not be initialized")) {
+    zero_by_hand(source, offset);
+  } else if (message.starts_with("initialization is not supported for __shared__ variables")) {
+    skip_constructor(source, offset);
+  } else if (is("^expected a for, while, or do-while loop to follow '#pragma unroll'")) {
+    drop_unroll(source, offset);
+  } else if (is("^__host__ function [^\n]* cannot overload __host__ __device__ function")) {
+    add_attributes(source, offset, "__host__ __device__ ");
+  } else if (is("^out-of-line definition of [^\n]* does not match.*note: member declaration nearly "
+                "matches\n[^\n]*__device__")) {
+    add_attributes(source, offset, "__device__ ");
+  }
+}
+
+}  // namespace
+
+bool Repairs::mend(std::string_view diagnostics) {
+  // Last first, so that an insertion moves no place that is still to be mended.
+  std::vector<ClangError> errors = parse_errors(diagnostics);
+  std::ranges::sort(errors, std::greater{},
+                    [](const ClangError& error) { return std::tuple(error.line, error.column); });
+
+  bool changed = false;
+  for (const ClangError& error : errors) {
+    // Clang's flag for a copy cannot hold a semicolon.
+    if (!fs::is_regular_file(error.file) || StringRef(error.file).contains(';')) continue;
+    const auto copy = copies_.find(error.file);
+    const std::string before = copy == copies_.end() ? os::read_file(error.file) : copy->second;
+    std::string after = before;
+    if (const std::optional<std::size_t> offset = offset_of(error, after)) mend_error(after, *offset, error.text);
+    if (after == before) continue;
+    copies_[error.file] = std::move(after);
+    changed = true;
+  }
+  return changed;
+}
+
+Words Repairs::write(const std::string& stem) const {
+  Words flags;
+  for (const auto& [original, text] : copies_) {
+    const std::string copy = stem + ".mended" + std::to_string(flags.size());
+    os::write_file(copy, text);
+    append(flags, {"-Xclang", "-remap-file", "-Xclang", original.string() + ';' + copy});
+  }
+  return flags;
+}
+
+}  // namespace heddle::frontend
