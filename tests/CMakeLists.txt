@@ -1,4 +1,5 @@
 # One folder per layer.
+add_subdirectory(compiler)
 if(TARGET heddlecc)
   add_subdirectory(tools)
 endif()
