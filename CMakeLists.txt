@@ -19,6 +19,7 @@ find_program(HEDDLE_CLANG clang++ PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 
+add_subdirectory(src)
 add_subdirectory(src/compiler)
 add_subdirectory(src/core/cache)
 if(TARGET heddle_cpu_compiler AND TARGET heddle)

@@ -65,6 +65,12 @@ inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
   return ::cudaEventCreateWithFlags(event, flags);
 }
 
+// The form from before CUDA 12. No node is ever at fault, so there is no log.
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t*, char*,
+                                        size_t) {
+  return ::cudaGraphInstantiateWithFlags(executable, graph, 0);
+}
+
 // Variables by reference.
 
 template <class T>
@@ -104,6 +110,11 @@ template <class T>
 cudaError_t cudaLaunchKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0,
                              cudaStream_t stream = cudaStream_t()) {
   return ::cudaLaunchKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
+}
+template <class T>
+cudaError_t cudaLaunchCooperativeKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0,
+                                        cudaStream_t stream = cudaStream_t()) {
+  return ::cudaLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
 }
 template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {

@@ -137,9 +137,24 @@ HEDDLE_CUDA_API(cudaEventQuery, cudaEvent_t event);
 HEDDLE_CUDA_API(cudaEventSynchronize, cudaEvent_t event);
 HEDDLE_CUDA_API(cudaEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end);
 
+/* Graphs, made by capturing streams */
+HEDDLE_CUDA_API(cudaStreamBeginCapture, cudaStream_t stream, cudaStreamCaptureMode mode);
+HEDDLE_CUDA_API(cudaStreamEndCapture, cudaStream_t stream, cudaGraph_t* graph);
+HEDDLE_CUDA_API(cudaStreamIsCapturing, cudaStream_t stream, cudaStreamCaptureStatus* status);
+HEDDLE_CUDA_API(cudaGraphGetNodes, cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count);
+HEDDLE_CUDA_API(cudaGraphDestroy, cudaGraph_t graph);
+HEDDLE_CUDA_API(cudaGraphInstantiate, cudaGraphExec_t* executable, cudaGraph_t graph,
+                unsigned long long flags HEDDLE_DEFAULT(0));
+HEDDLE_CUDA_API(cudaGraphInstantiateWithFlags, cudaGraphExec_t* executable, cudaGraph_t graph,
+                unsigned long long flags HEDDLE_DEFAULT(0));
+HEDDLE_CUDA_API(cudaGraphLaunch, cudaGraphExec_t executable, cudaStream_t stream);
+HEDDLE_CUDA_API(cudaGraphExecDestroy, cudaGraphExec_t executable);
+
 /* Kernels */
 HEDDLE_CUDA_API(cudaLaunchKernel, const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                 cudaStream_t stream);
+HEDDLE_CUDA_API(cudaLaunchCooperativeKernel, const void* kernel, dim3 grid, dim3 block, void** arguments,
+                size_t shared_bytes, cudaStream_t stream);
 HEDDLE_CUDA_API(cudaFuncGetAttributes, cudaFuncAttributes* attributes, const void* kernel);
 HEDDLE_CUDA_API(cudaFuncSetAttribute, const void* kernel, cudaFuncAttribute attribute, int value);
 HEDDLE_CUDA_API(cudaFuncSetCacheConfig, const void* kernel, cudaFuncCache config);

@@ -8,13 +8,6 @@
 #include "host_defines.h"
 #include "vector_types.h"
 
-#ifndef CUDART_CB
-#define CUDART_CB
-#endif
-#ifndef CUDARTAPI
-#define CUDARTAPI
-#endif
-
 typedef enum cudaError {
   cudaSuccess = 0,
 #define HEDDLE_CUDA_ERROR(code, name, runtime_name, driver_name, meaning, advice) runtime_name = (code),
@@ -25,6 +18,9 @@ typedef enum cudaError {
 
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
+typedef struct CUgraph_st* cudaGraph_t;
+typedef struct CUgraphNode_st* cudaGraphNode_t;
+typedef struct CUgraphExec_st* cudaGraphExec_t;
 typedef void (*cudaHostFn_t)(void* user_data);
 typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, void* user_data);
 
@@ -102,6 +98,18 @@ typedef enum cudaMemLocationType {
   cudaMemLocationTypeHostNuma = 3,
   cudaMemLocationTypeHostNumaCurrent = 4
 } cudaMemLocationType;
+
+typedef enum cudaStreamCaptureMode {
+  cudaStreamCaptureModeGlobal = 0,
+  cudaStreamCaptureModeThreadLocal = 1,
+  cudaStreamCaptureModeRelaxed = 2
+} cudaStreamCaptureMode;
+
+typedef enum cudaStreamCaptureStatus {
+  cudaStreamCaptureStatusNone = 0,
+  cudaStreamCaptureStatusActive = 1,
+  cudaStreamCaptureStatusInvalidated = 2
+} cudaStreamCaptureStatus;
 
 typedef enum cudaComputeMode {
   cudaComputeModeDefault = 0,

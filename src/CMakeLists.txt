@@ -1,0 +1,63 @@
+# lib/libheddle.a: all that a built program links. Whatever else it uses is header-only or merged in.
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
+
+# Boost.Context's stack switch, renamed so that it cannot clash with a program's own copy.
+set(stack_switch ${CMAKE_CURRENT_BINARY_DIR}/stack_switch.o)
+add_custom_command(
+  OUTPUT ${stack_switch}
+  COMMAND ${CMAKE_LINKER} -r -u make_fcontext -u jump_fcontext $<TARGET_FILE:Boost::context> -o ${stack_switch}
+  COMMAND ${CMAKE_OBJCOPY} --redefine-sym make_fcontext=heddle_make_fcontext
+          --redefine-sym jump_fcontext=heddle_jump_fcontext ${stack_switch}
+  VERBATIM)
+
+add_library(heddle STATIC
+  core/backtrace.cpp
+  core/cuda_rt_error.cpp
+  core/error_debug.cpp
+  core/error_json.cpp
+  core/error_message.cpp
+  core/fork.cpp
+  core/format.cpp
+  core/settings.cpp
+  core/symbol_name.cpp
+  backend/discover.cpp
+  backend/cpu/background_thread.cpp
+  backend/cpu/block_threads.cpp
+  backend/cpu/cpu_backend.cpp
+  backend/cpu/cpu_module.cpp
+  backend/cpu/cpu_queue.cpp
+  backend/cpu/device_heap.cpp
+  backend/cpu/device_printf.cpp
+  backend/cpu/executor.cpp
+  backend/cpu/fault_handler.cpp
+  backend/cpu/host_resources.cpp
+  backend/cpu/mapping.cpp
+  backend/cpu/scheduler.cpp
+  backend/cpu/transfer.cpp
+  runtime/device.cpp
+  runtime/memory_pool.cpp
+  runtime/module.cpp
+  runtime/registry.cpp
+  runtime/server.cpp
+  runtime/stream.cpp
+  cuda/allocation_api.cpp
+  cuda/allocations.cpp
+  cuda/context.cpp
+  cuda/copy_api.cpp
+  cuda/device_api.cpp
+  cuda/graph_api.cpp
+  cuda/kernel_api.cpp
+  cuda/status.cpp
+  cuda/stream_api.cpp
+  cuda/streams.cpp
+  ${stack_switch})
+add_library(heddle::heddle ALIAS heddle)
+target_include_directories(heddle PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/cuda
+                                  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(heddle SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_features(heddle PUBLIC cxx_std_20)
+target_link_libraries(heddle PUBLIC tl::expected Threads::Threads ${CMAKE_DL_LIBS}
+                             PRIVATE Boost::headers nlohmann_json::nlohmann_json)

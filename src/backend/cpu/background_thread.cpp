@@ -1,0 +1,37 @@
+#include "backend/cpu/background_thread.hpp"
+
+#include <pthread.h>
+
+#include <system_error>
+#include <thread>
+
+#include "backend/cpu/fault_handler.hpp"
+#include "core/pin_library.hpp"
+
+namespace heddle::cpu {
+namespace {
+
+[[gnu::constructor]] void pin_own_library() { pin_library_of(reinterpret_cast<const void*>(&pin_own_library)); }
+
+}  // namespace
+
+bool start_background_thread(const char* name, std::function<void()> main) {
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  for (const int signal : kFaultSignals) sigdelset(&blocked, signal);
+  sigdelset(&blocked, SIGPROF);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  bool started = true;
+  try {
+    std::thread([name, main = std::move(main)] {
+      pthread_setname_np(pthread_self(), name);
+      main();
+    }).detach();
+  } catch (const std::system_error&) {
+    started = false;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return started;
+}
+
+}  // namespace heddle::cpu

@@ -1,0 +1,174 @@
+#include "backend/cpu/cpu_queue.hpp"
+
+#include "backend/cpu/cpu_module.hpp"
+#include "backend/cpu/host_resources.hpp"
+#include "backend/cpu/scheduler.hpp"
+#include "backend/cpu/transfer.hpp"
+#include "core/format.hpp"
+#include "core/symbol_name.hpp"
+
+namespace heddle::cpu {
+
+struct CpuQueue::Timestamp final : backend::Timestamp {
+  Result<std::chrono::nanoseconds> since(const backend::Timestamp& start) const override {
+    return time - static_cast<const Timestamp&>(start).time;
+  }
+  std::chrono::steady_clock::time_point time;
+};
+
+CpuQueue::CpuQueue(Scheduler& scheduler, DeviceState& device)
+    : scheduler_(scheduler), device_(device), storage_(1), newest_(&storage_.front()), current_(newest_) {}
+
+LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
+  KernelRun run = static_cast<const CpuFunction*>(launch.function)->plan(launch, device_.resources());
+
+  constexpr std::size_t kSurelyFits = 16 << 20;
+  const std::size_t stacks = run.variant->mode == abi::Mode::SuspendingThreads ? Extent(run.block).volume() : 1;
+  const std::size_t footprint = (run.scratch_bytes + stacks * run.variant->stack_bytes) *
+                                std::min<std::uint64_t>(scheduler_.threads(), Extent(run.grid).volume());
+  if (footprint > std::max(kSurelyFits, largest_footprint_)) {
+    if (const std::uint64_t available = HostResources().memory().available; footprint > available) {
+      return LaunchError::OutOfMemory{
+          formatted("the running blocks need {} bytes for their threads' private data, and {} are free; use smaller "
+                    "blocks or smaller local arrays",
+                    footprint, available),
+          Backtrace::capture()};
+    }
+    largest_footprint_ = footprint;
+  }
+
+  keep_fault_handlers_installed();
+  Command& command = free_command();
+  command.arguments.assign(launch.arguments.begin(), launch.arguments.end());
+  run.arguments = command.arguments.data();
+  return submit(run);
+}
+
+LaunchResult<> CpuQueue::copy(const backend::Copy& copy) { return submit(copy); }
+LaunchResult<> CpuQueue::fill(const backend::Fill& fill) { return submit(fill); }
+
+LaunchResult<> CpuQueue::call(std::function<void()> function) {
+  if (scheduler_.start_host_function_thread()) return submit(std::move(function));
+  return LaunchError::Unknown{"no thread could be started for host functions; raise the process's limit on threads",
+                              Backtrace::capture()};
+}
+
+LaunchResult<> CpuQueue::wait_for(const std::shared_ptr<Queue>& other, Position position) {
+  if (auto ours = std::dynamic_pointer_cast<CpuQueue>(other)) return submit(QueuePoint{std::move(ours), position});
+  // A failure there belongs to the other device, whose own waits report it.
+  return call([other, position] { std::ignore = other->wait(position); });
+}
+
+LaunchResult<std::shared_ptr<const backend::Timestamp>> CpuQueue::mark(bool timed) {
+  if (!timed) return nullptr;
+  auto timestamp = std::make_shared<Timestamp>();
+  HEDDLE_TRY(submit(timestamp));
+  return timestamp;
+}
+
+LaunchResult<> CpuQueue::wait(Position position) {
+  if (!reached(position)) scheduler_.wait(*this, position);
+  return {};
+}
+
+void CpuQueue::throttle() {
+  constexpr Position kMostQueued = 4096;
+  const Position submitted = position();
+  if (!scheduler_.has_own_threads()) return scheduler_.wait(*this, submitted);
+  if (submitted > known_completed_.load(std::memory_order_relaxed) + kMostQueued)
+    scheduler_.wait(*this, submitted - kMostQueued / 2);
+}
+
+// The command after the newest is the oldest. The running side still follows the link of the last one that it ended.
+CpuQueue::Command& CpuQueue::free_command() {
+  const Position oldest = newest_->next->position;
+  if (oldest >= known_completed_.load(std::memory_order_acquire))
+    known_completed_.store(completed_.load(), std::memory_order_release);
+  const bool is_spare = oldest == 0 && newest_->next != &storage_.front();
+  if (!is_spare && oldest >= known_completed_.load(std::memory_order_relaxed)) {
+    Command& added = storage_.emplace_back();
+    added.next = std::exchange(newest_->next, &added);
+  }
+  return *newest_->next;
+}
+
+template <class T>
+LaunchResult<> CpuQueue::submit(T action) {
+  Command& command = free_command();
+  command.position = newest_->position + 1;
+  command.action.emplace<T>(std::move(action));
+  newest_ = &command;
+  submitted_.store(command.position);
+  if (idle_.load() && idle_.exchange(false)) {
+    scheduler_.enlist(*this);
+    advance(Finisher::Leaves);
+  }
+  return {};
+}
+
+void CpuQueue::complete(Finisher finisher) {
+  retire();
+  advance(finisher);
+}
+
+void CpuQueue::advance(Finisher finisher) {
+  for (;;) {
+    if (current_->position == known_submitted_) known_submitted_ = submitted_.load();
+    if (const Position last = current_->position; last == known_submitted_) {
+      idle_.store(true);
+      // A submitter that came just before that store has left its command to us.
+      if (submitted_.load() == last || !idle_.exchange(false)) return;
+      scheduler_.enlist(*this);
+      continue;
+    }
+    current_ = current_->next;
+    if (begin(*current_, finisher)) return;
+    retire();
+  }
+}
+
+bool CpuQueue::begin(Command& command, Finisher finisher) {
+  const auto open = [&](std::uint64_t units, bool singly) {
+    if (device_.fault()) return false;
+    work_.open(command.position, units, scheduler_.threads(), singly);
+    if (units > 1 || finisher == Finisher::Leaves) scheduler_.offer(units);
+    return true;
+  };
+  Action& action = command.action;
+  if (const auto* run = std::get_if<KernelRun>(&action)) return open(Extent(run->grid).volume(), run->variant->polls);
+  if (const auto* copy = std::get_if<backend::Copy>(&action)) return open(count_pieces(copy->extent), false);
+  if (const auto* fill = std::get_if<backend::Fill>(&action)) return open(count_pieces(fill->extent), false);
+  if (const auto* point = std::get_if<QueuePoint>(&action)) return scheduler_.block(*this, *point);
+  if (auto* function = std::get_if<std::function<void()>>(&action)) {
+    scheduler_.post_host_function(*this, std::exchange(*function, nullptr));
+    return true;
+  }
+  std::get<std::shared_ptr<Timestamp>>(action)->time = std::chrono::steady_clock::now();
+  return false;
+}
+
+void CpuQueue::retire() {
+  if (!std::holds_alternative<KernelRun>(current_->action)) current_->action = std::monostate();
+  const Position position = current_->position;
+  completed_.store(position);
+  if (position >= wake_at_.load()) scheduler_.wake_waiters(*this);
+}
+
+void CpuQueue::abandon() {
+  if (!reached(position())) {
+    KernelFault fault;
+    fault.kind = KernelFault::Kind::Forked;
+    if (const auto* run = std::get_if<KernelRun>(&current_->action)) fault.kernel = short_name(run->name);
+    device_.raise(std::move(fault));
+  }
+  work_.abandon();
+  current_ = newest_;
+  completed_ = known_submitted_ = position();
+  idle_ = true;
+  listed_ = blocked_ = false;
+  suspended_blocks_ = 0;
+  blocker_ = {};
+  dependants_.clear();
+}
+
+}  // namespace heddle::cpu

@@ -1,0 +1,217 @@
+#include "backend/cpu/executor.hpp"
+
+#include <cfenv>
+#include <cstdio>
+
+#include "backend/cpu/device_printf.hpp"
+#include "core/format.hpp"
+#include "core/symbol_name.hpp"
+
+namespace heddle::cpu {
+namespace {
+
+using Kind = KernelFault::Kind;
+
+/// A short wait is usually for a block on another core, and cheaper to spin through than to suspend for.
+constexpr int kPollsBeforeSuspending = 4096, kPollsAfterResuming = 512;
+
+}  // namespace
+
+const abi::Services Executor::kServices = {
+    .stop = stop_service,
+    .fail_assertion = fail_assertion,
+    .print = print,
+    .allocate = allocate,
+    .release = release,
+    .poll = [](abi::BlockContext* block) { of(block).poll(1); },
+    .barrier = nullptr,
+    .exchange = nullptr,
+    .step = nullptr,
+};
+
+const abi::Services Executor::kThreadServices = {
+    .stop = stop_service,
+    .fail_assertion = fail_assertion,
+    .print = print,
+    .allocate = allocate,
+    .release = release,
+    .poll = [](abi::BlockContext* block) { of(block).threads_.poll(); },
+    .barrier = [](abi::BlockContext* block) { of(block).threads_.barrier(); },
+    .exchange = [](abi::BlockContext* block, std::uint32_t mask,
+                   std::uint32_t value) { return of(block).threads_.exchange(mask, value); },
+    .step = [](abi::BlockContext* block) { of(block).threads_.step(); },
+};
+
+Executor::Executor() : abi::BlockContext{} {}
+
+bool Executor::start(const KernelRun& run, DeviceState& device, WorkCounter& work, WorkCounter::Chunk first) {
+  run_ = &run;
+  device_ = &device;
+  work_ = &work;
+  chunk_ = first;
+  blocks_claimed_ = 0;
+  services = threads_suspend() ? &kThreadServices : &kServices;
+  arguments = run.arguments;
+  globals = run.globals;
+  grid_dim = run.grid;
+  block_dim = run.block;
+  if (prepare_memory()) return resume();
+
+  blocks_claimed_ = first.count;
+  fault_.kind = Kind::OutOfResources;
+  report_fault();
+  return true;
+}
+
+bool Executor::prepare_memory() {
+  // These keep most launches from having to map anything.
+  constexpr std::size_t kUsualStack = 1 << 20, kUsualShared = 192 << 10, kUsualScratch = 1 << 20;
+  constexpr std::size_t kPadding = abi::kRegionPadding;
+  static_assert(kPadding % abi::kRegionAlignment == 0);
+  // Shared memory and scratch are used together, so they start in different cache sets.
+  constexpr std::size_t kScratchOffset = kPadding + 2 * abi::kRegionAlignment;
+
+  const std::size_t stack_bytes = std::max(kUsualStack, threads_suspend() ? 0 : run_->stack_bytes);
+  if (stack_bytes > stack_.size()) main_started_ = false;
+  if (!stack_.reserve(stack_bytes) ||
+      !shared_memory_.reserve(std::max(kUsualShared, run_->shared_bytes + 2 * kPadding)) ||
+      !scratch_memory_.reserve(std::max(kUsualScratch, kScratchOffset + run_->scratch_bytes + kPadding),
+                               Mapping::Pages::Huge))
+    return false;
+  if (!std::exchange(main_started_, true)) own_.prepare<&Executor::main>({stack_.data(), stack_.size()});
+  shared = shared_memory_.data() + kPadding;
+  scratch = scratch_memory_.data() + kScratchOffset;
+  stack_limit = stack_.data() + abi::kStackReserve;
+  return !threads_suspend() || threads_.prepare(*run_->variant, run_->stack_bytes);
+}
+
+bool Executor::resume() {
+  {
+    const CatchFaults guard(*this);
+    caller_.switch_to(own_);
+  }
+  if (state_ == State::Faulted) {
+    main_started_ = false;
+    fault_.block = block_index;
+    if (threads_suspend() ? fault_.kind != Kind::Deadlock : fault_.kind == Kind::Assertion)
+      fault_.thread = thread_index;
+    report_fault();
+  }
+  return state_ != State::Suspended;
+}
+
+void Executor::report_fault() {
+  fault_.kernel = short_name(run_->name);
+  device_->raise(std::exchange(fault_, {}));
+  blocks_claimed_ += work_->claim_rest().count;
+}
+
+void Executor::main() {
+  std::fesetenv(FE_DFL_ENV);
+  for (;;) {
+    for (; chunk_; chunk_ = device_->fault() ? work_->claim_rest() : work_->claim()) run_chunk();
+    state_ = State::Finished;
+    own_.switch_to(caller_);
+  }
+}
+
+void Executor::run_chunk() {
+  // Bounds the time for which a fault on another core goes unnoticed.
+  constexpr std::uint64_t kMostBlocksPerCall = 1 << 16;
+  blocks_claimed_ += chunk_.count;
+  const std::uint64_t row = chunk_.first / grid_dim.x;
+  Dim3 next{static_cast<std::uint32_t>(chunk_.first % grid_dim.x), static_cast<std::uint32_t>(row % grid_dim.y),
+            static_cast<std::uint32_t>(row / grid_dim.y)};
+  for (std::uint64_t left = chunk_.count; left != 0 && !device_->fault();) {
+    const auto count = static_cast<std::uint32_t>(
+        threads_suspend() ? 1 : std::min<std::uint64_t>({left, grid_dim.x - next.x, kMostBlocksPerCall}));
+    block_index = next;
+    polls_left_ = kPollsBeforeSuspending;
+    if (threads_suspend()) {
+      run_threads();
+    } else {
+      run_->variant->entry(this, count);
+    }
+    left -= count;
+    next.x += count;
+    if (next.x == grid_dim.x) next = next.y + 1 < grid_dim.y ? Dim3{0, next.y + 1, next.z} : Dim3{0, 0, next.z + 1};
+  }
+}
+
+void Executor::run_threads() {
+  using enum BlockThreads::Progress;
+  constexpr int kPollsPerRound = 32;
+  threads_.begin_block();
+  for (BlockThreads::Progress progress = Running; progress != Finished; progress = threads_.run_round()) {
+    if (progress == Deadlocked) stop(Kind::Deadlock);
+    if (progress == Polling) poll(kPollsPerRound);
+  }
+}
+
+void Executor::poll(int cost) {
+  polls_left_ -= cost;
+  if (polls_left_ > 0) return;
+  state_ = State::Suspended;
+  own_.switch_to(caller_);
+  polls_left_ = kPollsAfterResuming;
+  // What it waits for may never come. The device keeps its first fault, so the kind here is not seen.
+  if (device_->fault()) stop(Kind::Deadlock);
+}
+
+void Executor::stop(Kind kind, const void* address) {
+  fault_.kind = kind;
+  if (address) fault_.address = reinterpret_cast<std::uintptr_t>(address);
+  state_ = State::Faulted;
+  own_.switch_to(caller_);
+  __builtin_unreachable();
+}
+
+void Executor::catch_fault(int signal, const siginfo_t& info) {
+  if (signal == SIGILL || signal == SIGFPE) stop(Kind::IllegalInstruction);
+  if (stack_.in_lower_guard(info.si_addr) || threads_.in_stack_guard(info.si_addr)) stop(Kind::StackOverflow);
+  // The processor does not say which address it refused when that is outside the address space.
+  if (info.si_code != SI_KERNEL) fault_.address = reinterpret_cast<std::uintptr_t>(info.si_addr);
+  stop(signal == SIGBUS && info.si_code == BUS_ADRALN ? Kind::MisalignedAddress : Kind::IllegalAddress);
+}
+
+void Executor::stop_service(abi::BlockContext* block, abi::Stop reason) {
+  switch (reason) {
+    case abi::Stop::StackOverflow:
+      of(block).stop(Kind::StackOverflow);
+    case abi::Stop::DivergentWarpFunction:
+      of(block).stop(Kind::DivergentWarpFunction);
+    case abi::Stop::Trap:
+      break;
+  }
+  of(block).stop(Kind::Trap);
+}
+
+void Executor::fail_assertion(abi::BlockContext* block, const char* condition, const char* file, std::uint32_t line,
+                              const char* function) {
+  const Dim3 at = block->block_index, thread = block->thread_index;
+  std::fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
+               function, at.x, at.y, at.z, thread.x, thread.y, thread.z, condition);
+  of(block).fault_.detail = formatted("`{}` at {}:{}", condition, file, line);
+  of(block).stop(Kind::Assertion);
+}
+
+std::int32_t Executor::print(abi::BlockContext* block, const char* format, const void* values) {
+  // A bad pointer among the values faults while formatting, where no lock is held.
+  std::string& text = of(block).printed_;
+  text.clear();
+  const int used = format_device_printf(text, format, values);
+  queue_output(text);
+  return used;
+}
+
+void* Executor::allocate(abi::BlockContext* block, std::uint64_t bytes) {
+  return of(block).device_->heap().allocate(bytes);
+}
+
+void Executor::release(abi::BlockContext* block, void* memory) {
+  if (of(block).device_->heap().release(memory)) return;
+  of(block).fault_.detail = "it freed memory that is not a live allocation of the device heap";
+  of(block).stop(Kind::IllegalAddress, memory);
+}
+
+}  // namespace heddle::cpu

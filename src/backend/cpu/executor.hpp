@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+
+#include "backend/cpu/block_threads.hpp"
+#include "backend/cpu/device_state.hpp"
+#include "backend/cpu/fault_handler.hpp"
+#include "backend/cpu/work_counter.hpp"
+
+namespace heddle::cpu {
+
+/// One launch, with all that running its blocks takes.
+struct KernelRun {
+  const char* name;  ///< Mangled.
+  const abi::Variant* variant;
+  const std::byte* arguments;
+  std::byte* globals;
+  Dim3 grid, block;
+  std::size_t shared_bytes, scratch_bytes;
+  std::size_t stack_bytes;  ///< For each stack: a block has one, or in Mode::SuspendingThreads one for each thread.
+};
+
+/// The stack, shared memory and scratch on which blocks run, one after another. A block that polls for long suspends
+/// the whole executor, and any thread may resume it.
+class Executor final : private abi::BlockContext, private FaultCatcher {
+ public:
+  Executor();
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+
+  /// Runs the blocks of `first`, then claims more from `work` until none is left. A fault goes to `device`, and the
+  /// blocks that remain are skipped. False if a block is suspended.
+  bool start(const KernelRun& run, DeviceState& device, WorkCounter& work, WorkCounter::Chunk first);
+  bool resume();
+  /// To be reported to the counter once `start` or `resume` has returned true.
+  std::uint64_t blocks_claimed() const { return blocks_claimed_; }
+
+ private:
+  enum class State { Finished, Suspended, Faulted };
+  static const abi::Services kServices, kThreadServices;
+  static Executor& of(abi::BlockContext* block) { return *static_cast<Executor*>(block); }
+
+  bool threads_suspend() const { return run_->variant->mode == abi::Mode::SuspendingThreads; }
+  bool prepare_memory();
+  void report_fault();
+
+  // These run on the executor's stacks.
+  void main();
+  void run_chunk();
+  void run_threads();
+  void poll(int cost);
+  [[noreturn]] void stop(KernelFault::Kind kind, const void* address = nullptr);
+  void catch_fault(int signal, const siginfo_t& info) override;
+  static void stop_service(abi::BlockContext* block, abi::Stop reason);
+  static void fail_assertion(abi::BlockContext* block, const char* condition, const char* file, std::uint32_t line,
+                             const char* function);
+  static std::int32_t print(abi::BlockContext* block, const char* format, const void* values);
+  static void* allocate(abi::BlockContext* block, std::uint64_t bytes);
+  static void release(abi::BlockContext* block, void* memory);
+
+  Context<Executor> caller_{*this}, own_{*this};
+  bool main_started_ = false;
+  Mapping stack_, shared_memory_, scratch_memory_;
+  BlockThreads threads_{*this};
+
+  const KernelRun* run_ = nullptr;
+  DeviceState* device_ = nullptr;
+  WorkCounter* work_ = nullptr;
+  WorkCounter::Chunk chunk_;
+  std::uint64_t blocks_claimed_ = 0;
+  int polls_left_ = 0;
+  State state_ = State::Finished;
+
+  KernelFault fault_;
+  std::string printed_;
+};
+
+}  // namespace heddle::cpu

@@ -1,0 +1,434 @@
+#include "backend/cpu/scheduler.hpp"
+
+#include <thread>
+
+#include "backend/cpu/background_thread.hpp"
+#include "backend/cpu/device_printf.hpp"
+#include "backend/cpu/transfer.hpp"
+#include "core/fork.hpp"
+
+namespace heddle::cpu {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kShortestNap = 100us, kLongestNap = 1000us;
+
+/// Busy waiting, for about as long as a few sleeps and wake-ups would take.
+class Spin {
+ public:
+  void restart() { started_ = false; }
+
+  /// Pauses for `interval`. False once it is time to sleep instead.
+  bool pause(std::chrono::nanoseconds interval) {
+    constexpr auto kPatience = 200us, kBetweenYields = 10us;
+    const Clock::time_point now = Clock::now();
+    if (!std::exchange(started_, true)) start_ = now;
+    if (now - std::max(start_, last_yield_) > kBetweenYields) {
+      std::this_thread::yield();  // What we wait for may need this core.
+      last_yield_ = now;
+    }
+    do {
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    } while (Clock::now() < now + interval);
+    return now - start_ < kPatience;
+  }
+
+ private:
+  bool started_ = false;
+  Clock::time_point start_, last_yield_;
+};
+
+void lower(std::atomic<Position>& value, Position bound) { value = std::min(value.load(), bound); }
+
+}  // namespace
+
+Scheduler::Scheduler(unsigned threads) : threads_(threads) {
+  prepare_output();
+  // Neither waits for ever, since a kernel may be waiting for the very thread that forks or exits.
+  on_fork({[this] {
+             drain(2s);
+             mutex_.lock();
+           },
+           [this] { mutex_.unlock(); }, [this] { restart_in_child(); }});
+  static Scheduler* const at_exit = this;
+  std::atexit([] {
+    at_exit->drain(1s);
+    flush_output();
+  });
+}
+
+// The list of queues
+
+void Scheduler::add_to_list(CpuQueue& queue) {
+  const std::lock_guard lock(mutex_);
+  if (queue.listed_.exchange(true)) return;
+  list_.push_back(queue.shared_from_this());
+  ++list_version_;
+  if (list_.size() == 1) crew_->reserve.notify_one();
+  if (std::exchange(crew_->started, true)) return;
+
+  has_own_threads_ = start_background_thread("heddle-reserve", [this] { reserve_main(); });
+  for (unsigned i = 1; i < threads_ && has_own_threads(); ++i)
+    if (!start_background_thread("heddle-worker", [this] { worker_main(); })) break;
+}
+
+void Scheduler::refresh(Hand& hand) {
+  if (hand.list_version == list_version_.load()) return;
+  const std::lock_guard lock(mutex_);
+  hand.queues = list_;
+  hand.list_version = list_version_;
+}
+
+// Waking
+
+void Scheduler::offer(std::uint64_t units) {
+  Crew& crew = *crew_;
+  if (crew.sleeping_workers != 0) {
+    if (const unsigned spinning = crew.spinning_workers; units > spinning) {
+      const std::lock_guard lock(mutex_);
+      wake_workers(units - spinning);
+    }
+  }
+  if (units > 1 && crew.sleeping_callers != 0 && !crew.seat.load()) {
+    const std::lock_guard lock(mutex_);
+    crew.callers.notify_all();
+  }
+}
+
+/// Needs the lock.
+void Scheduler::wake_workers(std::uint64_t count) {
+  count = std::min<std::uint64_t>(count, crew_->sleeping_workers);
+  if (count == 0) return;
+  crew_->worker_wakeups += count;
+  if ((crew_->sleeping_workers -= count) == 0) return crew_->workers.notify_all();
+  while (count-- > 0) crew_->workers.notify_one();
+}
+
+bool Scheduler::block(CpuQueue& queue, const QueuePoint& point) {
+  if (point.queue->reached(point.position)) return false;
+  const std::lock_guard lock(mutex_);
+  lower(point.queue->wake_at_, point.position);
+  if (point.queue->reached(point.position)) return false;
+  point.queue->dependants_.push_back(queue.shared_from_this());
+  queue.blocker_ = point;
+  queue.blocked_ = true;
+  return true;
+}
+
+void Scheduler::wake_waiters(CpuQueue& queue) {
+  std::vector<std::shared_ptr<CpuQueue>> released;
+  {
+    const std::lock_guard lock(mutex_);
+    queue.wake_at_ = UINT64_MAX;  // Callers that sleep on set it again.
+    std::erase_if(queue.dependants_, [&](const std::shared_ptr<CpuQueue>& dependant) {
+      if (!queue.reached(dependant->blocker_.position)) {
+        lower(queue.wake_at_, dependant->blocker_.position);
+        return false;
+      }
+      dependant->blocker_ = {};
+      dependant->blocked_ = false;
+      released.push_back(dependant);
+      return true;
+    });
+    crew_->callers.notify_all();
+  }
+  for (const auto& dependant : released) dependant->complete(CpuQueue::Finisher::Leaves);
+}
+
+// Working
+
+Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position last_position) {
+  // At least the occupancy that the device reports, so that a grid that fits can wait for itself.
+  const unsigned most_suspended = std::max<unsigned>(1024, Limits().max_blocks_per_multiprocessor * threads_);
+  if (queue.suspended_blocks_.load(std::memory_order_relaxed) >= most_suspended) return Outcome::Nothing;
+  WorkCounter::Chunk chunk = queue.work_.claim(last_position);
+  if (!chunk) return Outcome::Nothing;
+
+  std::uint64_t units = 0;
+  const CpuQueue::Action& action = queue.current_->action;
+  if (const auto* run = std::get_if<KernelRun>(&action)) {
+    if (!hand.executor) hand.executor = std::make_unique<Executor>();
+    if (!hand.executor->start(*run, queue.device_, queue.work_, chunk)) {
+      const std::lock_guard lock(mutex_);
+      ++queue.suspended_blocks_;
+      crew_->suspended.push_back({queue.shared_from_this(), std::move(hand.executor)});
+      crew_->any_suspended = true;
+      if (!spare_executors_.empty()) {
+        hand.executor = std::move(spare_executors_.back());
+        spare_executors_.pop_back();
+      }
+      return Outcome::Suspended;
+    }
+    units = hand.executor->blocks_claimed();
+  } else {
+    for (; chunk; units += chunk.count, chunk = queue.work_.claim()) {
+      if (const auto* copy = std::get_if<backend::Copy>(&action)) run_pieces(*copy, chunk);
+      if (const auto* fill = std::get_if<backend::Fill>(&action)) run_pieces(*fill, chunk);
+    }
+  }
+  if (queue.work_.finish(units)) queue.complete(CpuQueue::Finisher::Stays);
+  return Outcome::Ran;
+}
+
+/// Gives a turn to the block that has been suspended longest. False if there is none.
+bool Scheduler::resume_block(Hand& hand) {
+  constexpr std::size_t kMostSpareExecutors = 64, kResumptionsPerYield = 16;
+  if (!crew_->any_suspended) return false;
+  std::unique_lock lock(mutex_);
+  if (crew_->suspended.empty()) return false;
+  Suspended block = std::move(crew_->suspended.front());
+  crew_->suspended.pop_front();
+  crew_->any_suspended = !crew_->suspended.empty();
+  lock.unlock();
+
+  if (++hand.resumptions % kResumptionsPerYield == 0) std::this_thread::yield();  // It may be waiting for the host.
+  const bool finished = block.executor->resume();
+  const std::uint64_t units = block.executor->blocks_claimed();
+  lock.lock();
+  if (!finished) {
+    crew_->suspended.push_back(std::move(block));
+    crew_->any_suspended = true;
+    return true;
+  }
+  --block.queue->suspended_blocks_;
+  if (spare_executors_.size() < kMostSpareExecutors) spare_executors_.push_back(std::move(block.executor));
+  lock.unlock();
+  if (block.queue->work_.finish(units)) block.queue->complete(CpuQueue::Finisher::Leaves);
+  return true;
+}
+
+/// Gives each queue and one suspended block a turn. False if there was nothing to do.
+bool Scheduler::run_anything(Hand& hand) {
+  constexpr int kCommandsPerTurn = 64;
+  refresh(hand);
+  bool worked = false;
+  for (const auto& queue : hand.queues) {
+    Outcome outcome = Outcome::Ran;
+    for (int i = 0; i < kCommandsPerTurn && outcome == Outcome::Ran; ++i) {
+      outcome = run_command(*queue, hand);
+      worked |= outcome != Outcome::Nothing;
+    }
+  }
+  return resume_block(hand) || worked;
+}
+
+/// False if it is time to sleep.
+bool Scheduler::spin_for_work(Hand& hand, bool even_if_all_idle) {
+  // Each look takes a cache line from the submitter, so looks are spaced out.
+  constexpr auto kBetweenLooks = 1us;
+  Spin spin;
+  Position seen = 0;
+  while (spin.pause(kBetweenLooks)) {
+    refresh(hand);
+    Position opened = 0;
+    bool any_open = false, any_busy = even_if_all_idle;
+    for (const auto& queue : hand.queues) {
+      const std::uint64_t unclaimed = queue->work_.unclaimed();
+      if (unclaimed > 1) return true;
+      any_open |= unclaimed != 0;
+      any_busy = any_busy || !queue->idle_;
+      opened += queue->work_.position();
+    }
+    // A lone unit is left for one look, since its submitter may be about to wait, and would run it sooner.
+    if ((any_open && opened == seen) || crew_->any_suspended) return true;
+    if (!any_busy) return false;
+    if (std::exchange(seen, opened) != opened) spin.restart();
+  }
+  return false;
+}
+
+// Waiting callers
+
+void Scheduler::wait(CpuQueue& queue, Position position) {
+  while (!queue.reached(position)) {
+    if (take_seat(&queue)) {
+      help(queue, position);
+      leave_seat();
+      if (const std::uint64_t unclaimed = queue.work_.unclaimed()) offer(unclaimed);
+    }
+    if (queue.reached(position)) return;
+    if (has_own_threads()) {
+      sleep_until_useful(queue, position);
+    } else {
+      std::this_thread::yield();
+    }
+  }
+}
+
+bool Scheduler::take_seat(const void* occupant) {
+  const void* vacant = nullptr;
+  return crew_->seat.compare_exchange_strong(vacant, occupant);
+}
+
+void Scheduler::leave_seat() {
+  Crew& crew = *crew_;
+  if (crew.reserve_wants_seat.load(std::memory_order_relaxed) && crew.reserve_wants_seat.exchange(false)) {
+    const std::lock_guard lock(mutex_);
+    crew.seat = this;
+    crew.reserve.notify_one();
+    return;
+  }
+  crew.seat = nullptr;
+  if (crew.sleeping_callers == 0) return;
+  const std::lock_guard lock(mutex_);
+  crew.callers.notify_all();
+}
+
+/// Runs only what `position` depends on: anything else could keep the caller long after its wait is over.
+void Scheduler::help(CpuQueue& queue, Position position) {
+  Hand& hand = crew_->seat_hand;
+  Spin spin;
+  while (!queue.reached(position)) {
+    const QueuePoint blocker = queue.blocked_ ? root_blocker(queue) : QueuePoint();
+    CpuQueue& needed = blocker.queue ? *blocker.queue : queue;
+    if (!has_own_threads()) {
+      run_anything(hand);
+    } else if (needed.suspended_blocks_ != 0) {
+      // A polling block may depend on anything at all.
+      crew_->reserve_wants_seat = true;
+      return;
+    } else if (run_command(needed, hand, blocker.queue ? blocker.position : position) != Outcome::Nothing) {
+      spin.restart();
+    } else if (!spin.pause(blocker.queue ? 1us : 0us)) {
+      return;
+    }
+  }
+}
+
+QueuePoint Scheduler::root_blocker(CpuQueue& queue) {
+  const std::lock_guard lock(mutex_);
+  const QueuePoint* root = &queue.blocker_;
+  // A queue that has reached its point may already wait for this one in turn.
+  while (root->queue && root->queue->blocked_ && !root->queue->reached(root->position)) root = &root->queue->blocker_;
+  return *root;
+}
+
+void Scheduler::sleep_until_useful(CpuQueue& queue, Position position) {
+  std::unique_lock lock(mutex_);
+  ++crew_->sleeping_callers;
+  crew_->callers.wait(lock, [&] {
+    lower(queue.wake_at_, position);
+    return queue.reached(position) ||
+           (!crew_->seat.load() && queue.work_.unclaimed() != 0 && queue.suspended_blocks_ == 0);
+  });
+  --crew_->sleeping_callers;
+}
+
+// Our own threads
+
+void Scheduler::worker_main() {
+  Crew& crew = *crew_;
+  Hand hand;
+  for (;;) {
+    while (run_anything(hand)) {
+    }
+    ++crew.spinning_workers;
+    const bool found_work = spin_for_work(hand, true);
+    --crew.spinning_workers;
+    if (found_work) continue;
+
+    hand.queues.clear();
+    hand.list_version = 0;
+    std::unique_lock lock(mutex_);
+    ++crew.sleeping_workers;
+    if (crew.any_suspended || std::ranges::any_of(list_, [](const auto& queue) { return queue->work_.unclaimed(); })) {
+      --crew.sleeping_workers;
+      continue;
+    }
+    crew.workers.wait(lock, [&] { return crew.worker_wakeups != 0; });
+    --crew.worker_wakeups;
+  }
+}
+
+void Scheduler::reserve_main() {
+  Crew& crew = *crew_;
+  const auto seated = [&] { return crew.seat.load() == this; };
+  for (std::chrono::microseconds nap = kShortestNap;;) {
+    std::unique_lock lock(mutex_);
+    if (list_.empty()) nap = kShortestNap;
+    crew.reserve.wait(lock, [&] { return !list_.empty() || seated(); });
+    if (!crew.reserve.wait_for(lock, nap, seated) && !tick()) {
+      nap = std::min(2 * nap, kLongestNap);
+      continue;
+    }
+    lock.unlock();
+    while (run_anything(crew.seat_hand) || spin_for_work(crew.seat_hand, false)) {
+    }
+    crew.seat_hand.queues.clear();
+    crew.seat_hand.list_version = 0;
+    crew.reserve_wants_seat = false;
+    leave_seat();
+    nap = kShortestNap;
+  }
+}
+
+/// Drops the queues that have been idle since the last tick, and finds hands for work that has waited as long.
+/// True if the reserve has taken the seat. Needs the lock.
+bool Scheduler::tick() {
+  bool overdue = crew_->any_suspended;
+  const std::size_t dropped = std::erase_if(list_, [&](const std::shared_ptr<CpuQueue>& queue) {
+    const Position before = std::exchange(queue->submitted_at_last_tick_, queue->position());
+    overdue |= !queue->reached(before) && queue->work_.unclaimed() != 0 && crew_->seat.load() != queue.get();
+    if (before != queue->submitted_at_last_tick_ || !queue->idle_) return false;
+    // A submitter clears idle_ and then reads listed_, so one of us sees what the other did.
+    queue->listed_ = false;
+    queue->listed_ = !queue->idle_;
+    return !queue->listed_;
+  });
+  if (dropped != 0) ++list_version_;
+  if (!overdue) return false;
+  wake_workers(1);
+  if (take_seat(this)) return true;
+  crew_->reserve_wants_seat = true;
+  return false;
+}
+
+bool Scheduler::start_host_function_thread() {
+  const std::lock_guard lock(mutex_);
+  if (!crew_->host_thread_started)
+    crew_->host_thread_started = start_background_thread("heddle-host", [this] { host_function_main(); });
+  return crew_->host_thread_started;
+}
+
+void Scheduler::post_host_function(CpuQueue& queue, std::function<void()> function) {
+  const std::lock_guard lock(mutex_);
+  crew_->host_functions.push_back({queue.shared_from_this(), std::move(function)});
+  crew_->host.notify_one();
+}
+
+void Scheduler::host_function_main() {
+  for (Crew& crew = *crew_;;) {
+    std::unique_lock lock(mutex_);
+    crew.host.wait(lock, [&] { return !crew.host_functions.empty(); });
+    HostFunction next = std::move(crew.host_functions.front());
+    crew.host_functions.pop_front();
+    lock.unlock();
+    std::exchange(next.function, nullptr)();
+    next.queue->complete(CpuQueue::Finisher::Leaves);
+  }
+}
+
+// Forking and exiting
+
+void Scheduler::drain(std::chrono::milliseconds patience) {
+  const auto all_idle = [this] {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::all_of(list_, [](const auto& queue) { return queue->idle_.load(); });
+  };
+  for (const auto deadline = Clock::now() + patience; !all_idle() && Clock::now() < deadline;)
+    std::this_thread::sleep_for(kShortestNap);
+}
+
+void Scheduler::restart_in_child() {
+  crew_ = new Crew;  // The old one is in whatever state its threads left it, so it is not destroyed.
+  for (const auto& queue : list_) queue->abandon();
+  list_.clear();
+  ++list_version_;
+  mutex_.unlock();
+}
+
+}  // namespace heddle::cpu

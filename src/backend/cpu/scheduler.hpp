@@ -1,0 +1,108 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "backend/cpu/cpu_queue.hpp"
+
+namespace heddle::cpu {
+
+/// The threads that run the commands of all CPU queues. It is never destroyed.
+///
+/// Of the `threads` that may work at once, all but one are workers, which spin for a while before they sleep. The last
+/// place is the *seat*. A caller that waits takes it and works on its own queue, so a launch and wait wakes nobody. If
+/// work stays undone and no caller comes for it, the *reserve* thread takes the seat. The reserve finds that out by
+/// looking on a timer, which runs only while some queue is in use.
+class Scheduler {
+ public:
+  explicit Scheduler(unsigned threads);
+
+  unsigned threads() const { return threads_; }
+  /// False if the system let us start none, so that work runs only while a caller waits.
+  bool has_own_threads() const { return has_own_threads_.load(std::memory_order_relaxed); }
+
+  /// Makes the threads watch `queue`. Call it whenever the queue stops being idle.
+  void enlist(CpuQueue& queue) {
+    if (!queue.listed_.load()) add_to_list(queue);
+  }
+  /// Tells of `units` that have just been opened.
+  void offer(std::uint64_t units);
+  /// Arranges to complete the current command of `queue` when `point` is reached. False if it already has been.
+  bool block(CpuQueue& queue, const QueuePoint& point);
+  /// Call it when `queue` reaches its `wake_at_`.
+  void wake_waiters(CpuQueue& queue);
+  void wait(CpuQueue& queue, Position position);
+
+  /// Host functions may block, so they have a thread of their own. False if it cannot be started.
+  bool start_host_function_thread();
+  /// Runs `function`, then completes the current command of `queue`.
+  void post_host_function(CpuQueue& queue, std::function<void()> function);
+
+ private:
+  enum class Outcome { Nothing, Ran, Suspended };
+
+  /// What a working thread keeps to itself.
+  struct Hand {
+    std::unique_ptr<Executor> executor;
+    std::vector<std::shared_ptr<CpuQueue>> queues;  ///< A copy of the list.
+    std::uint64_t list_version = 0;
+    unsigned resumptions = 0;
+  };
+  struct Suspended {
+    std::shared_ptr<CpuQueue> queue;
+    std::unique_ptr<Executor> executor;
+  };
+  struct HostFunction {
+    std::shared_ptr<CpuQueue> queue;
+    std::function<void()> function;
+  };
+  /// All that concerns which threads exist. A forked child starts with a new one.
+  struct Crew {
+    std::condition_variable workers, reserve, callers, host;
+    std::atomic<unsigned> spinning_workers = 0, sleeping_workers = 0, sleeping_callers = 0;
+    unsigned worker_wakeups = 0;
+    bool started = false, host_thread_started = false;
+    std::deque<Suspended> suspended;
+    std::atomic<bool> any_suspended = false;
+    std::deque<HostFunction> host_functions;
+
+    /// The queue that the seated caller waits for, or the scheduler itself for the reserve, or null.
+    alignas(CpuQueue::kCacheLine) std::atomic<const void*> seat = nullptr;
+    std::atomic<bool> reserve_wants_seat = false;
+    Hand seat_hand;
+  };
+
+  void add_to_list(CpuQueue& queue);
+  void refresh(Hand& hand);
+  void wake_workers(std::uint64_t count);
+
+  Outcome run_command(CpuQueue& queue, Hand& hand, Position last_position = UINT64_MAX);
+  bool resume_block(Hand& hand);
+  bool run_anything(Hand& hand);
+  bool spin_for_work(Hand& hand, bool even_if_all_idle);
+
+  bool take_seat(const void* occupant);
+  void leave_seat();
+  void help(CpuQueue& queue, Position position);
+  QueuePoint root_blocker(CpuQueue& queue);
+  void sleep_until_useful(CpuQueue& queue, Position position);
+
+  void worker_main();
+  void reserve_main();
+  bool tick();
+  void host_function_main();
+
+  void drain(std::chrono::milliseconds patience);
+  void restart_in_child();
+
+  const unsigned threads_;
+  std::atomic<bool> has_own_threads_ = true;
+  std::atomic<std::uint64_t> list_version_ = 0;
+  Crew* crew_ = new Crew;
+  alignas(CpuQueue::kCacheLine) std::mutex mutex_;
+  std::vector<std::shared_ptr<CpuQueue>> list_;  ///< Every queue that is not idle, and some that lately were not.
+  std::vector<std::unique_ptr<Executor>> spare_executors_;
+};
+
+}  // namespace heddle::cpu

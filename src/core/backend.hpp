@@ -1,0 +1,144 @@
+// What the runtime needs from one kind of device. Everything that reaches a back end has been validated.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/image.hpp"
+#include "core/settings.hpp"
+#include "heddle/properties.hpp"
+#include "heddle/result.hpp"
+
+namespace heddle::backend {
+
+/// Every allocation starts at a multiple of this.
+inline constexpr std::size_t kAlignment = 256;
+
+/// Memory that is given back on destruction, by when no work uses it.
+class Allocation {
+ public:
+  virtual ~Allocation() = default;
+  virtual std::byte* data() const = 0;
+};
+
+/// A kernel that is ready to launch. Each back end derives its own.
+struct Function {
+  KernelAttributes attributes;
+};
+
+struct Variable {
+  const char* name;  ///< Mangled.
+  std::span<std::byte> memory;
+};
+
+/// An image on one device. It is destroyed only after its kernels have ended.
+class Module {
+ public:
+  virtual ~Module() = default;
+  /// The kernel at `index` in Image::kernels.
+  virtual LaunchResult<Function*> function(std::size_t index) = 0;
+  virtual std::span<const Variable> variables() const = 0;
+};
+
+struct Launch {
+  const Function* function;
+  Dim3 grid, block;
+  std::uint32_t shared_bytes;
+  /// Packed as abi::Kernel says. Valid only during the call.
+  std::span<const std::byte> arguments;
+};
+
+/// The start of an array of up to three dimensions, with its strides in bytes.
+struct Pitched {
+  std::byte* data;
+  std::size_t row, slice;
+};
+
+/// Each side is host or device memory. The extent is not empty, and its `x` is in bytes.
+struct Copy {
+  Pitched to, from;
+  Extent extent;
+  std::shared_ptr<const void> keep_alive;  ///< Held until the copy has ended.
+};
+
+struct Fill {
+  Pitched to;
+  Extent extent;
+  std::uint8_t value;
+};
+
+/// A count of the commands given to a queue. It is reached when they have all ended, in success or not.
+using Position = std::uint64_t;
+
+/// The time at which a queue reached a point. Valid from then on.
+class Timestamp {
+ public:
+  virtual ~Timestamp() = default;
+  /// `start` is of the same device.
+  virtual Result<std::chrono::nanoseconds> since(const Timestamp& start) const = 0;
+};
+
+/// Commands that run in order. Those already queued still run when it is dropped.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  // These never wait for the device, and the caller holds the device's lock.
+
+  virtual LaunchResult<> launch(const Launch& launch) = 0;
+  virtual LaunchResult<> copy(const Copy& copy) = 0;
+  virtual LaunchResult<> fill(const Fill& fill) = 0;
+  /// `function` runs on another thread, even after a fault, and does not throw.
+  virtual LaunchResult<> call(std::function<void()> function) = 0;
+  virtual LaunchResult<> wait_for(const std::shared_ptr<Queue>& other, Position position) = 0;
+  /// Says that the present position will be waited for: a wait for any other may also take in later commands.
+  /// The result is null unless `timed`.
+  virtual LaunchResult<std::shared_ptr<const Timestamp>> mark(bool timed) = 0;
+
+  // Any thread may call these at any time.
+
+  virtual Position position() const = 0;
+  virtual bool reached(Position position) const = 0;
+  /// A kernel's fault is no failure here: see Backend::fault.
+  virtual LaunchResult<> wait(Position position) = 0;
+  /// Waits while too much is queued, which bounds the memory of a caller that never waits.
+  virtual void throttle() = 0;
+};
+
+/// One device. The caller holds the device's lock, except for the first three methods.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual const DeviceProperties& properties() const = 0;
+  /// The first fault since the last reset, or null. The object is never destroyed.
+  virtual const KernelFault* fault() const = 0;
+  /// Puts what kernels have printed on standard output.
+  virtual void flush_output() = 0;
+
+  /// Null if there is not that much memory.
+  virtual LaunchResult<std::unique_ptr<Allocation>> allocate(std::size_t bytes, MemoryKind kind) = 0;
+  virtual std::uint64_t free_bytes() = 0;
+  virtual LaunchResult<std::unique_ptr<Module>> load(const abi::Image& image) = 0;
+  virtual LaunchResult<std::shared_ptr<Queue>> create_queue(int priority) = 0;
+
+  virtual KernelResources kernel_resources() const = 0;
+  /// Called when idle.
+  virtual LaunchResult<> set_kernel_resources(const KernelResources& resources) = 0;
+  /// Called when idle, with no module loaded. Older allocations and queues are then only ever destroyed.
+  virtual LaunchResult<> reset() = 0;
+};
+
+struct Discovery {
+  std::vector<std::unique_ptr<Backend>> devices;  ///< Best first, and never empty.
+  std::string reason;                             ///< Why the first is first.
+};
+
+/// Finds the devices that `settings` allow. src/backend/discover.cpp defines it, and alone knows the back ends.
+Result<Discovery> discover(const Settings& settings);
+
+}  // namespace heddle::backend

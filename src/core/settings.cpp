@@ -1,0 +1,80 @@
+#include "core/settings.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/format.hpp"
+
+namespace heddle {
+namespace {
+
+/// Reads variables, and keeps the first bad one.
+class Environment {
+ public:
+  explicit Environment(const std::function<const char*(const char*)>& lookup) : lookup_(lookup) {}
+
+  std::optional<std::string> text(const char* name) const {
+    const char* value = lookup_(name);
+    return value && *value ? std::optional<std::string>(value) : std::nullopt;
+  }
+
+  /// `words` are in the order of the enumerators.
+  template <class Enum>
+  void choose(const char* name, std::initializer_list<std::string_view> words, Enum& choice) {
+    const std::optional<std::string> value = text(name);
+    if (!value) return;
+    const auto* word = std::ranges::find(words, *value);
+    if (word == words.end()) return reject(name, *value, "one of " + joined(words, ", ", std::identity()));
+    choice = static_cast<Enum>(word - words.begin());
+  }
+
+  std::optional<unsigned> count(const char* name, unsigned max) {
+    const std::optional<std::string> value = text(name);
+    if (!value) return std::nullopt;
+    unsigned number = 0;
+    const char* end = value->data() + value->size();
+    if (std::from_chars(value->data(), end, number).ptr != end || number < 1 || number > max)
+      reject(name, *value, formatted("a whole number from 1 to {}", max));
+    return number;
+  }
+
+  const std::optional<ConfigError>& error() const { return error_; }
+
+ private:
+  void reject(const char* name, const std::string& value, const std::string& allowed) {
+    if (!error_) error_.emplace(name, value, allowed);
+  }
+
+  const std::function<const char*(const char*)>& lookup_;
+  std::optional<ConfigError> error_;
+};
+
+}  // namespace
+
+Result<Settings, ConfigError> parse_settings(const std::function<const char*(const char*)>& lookup) {
+  Environment environment(lookup);
+  Settings parsed;
+  environment.choose("HEDDLE_DEVICE", {"auto", "gpu", "cpu"}, parsed.device);
+  parsed.threads = environment.count("HEDDLE_THREADS", 1024);
+  parsed.cpu_devices = environment.count("HEDDLE_CPU_DEVICES", 64).value_or(1);
+  parsed.cache_directory = environment.text("HEDDLE_CACHE_DIR");
+  environment.choose("HEDDLE_LOG", {"off", "notice", "error", "info", "debug"}, parsed.log);
+  if (environment.error()) return *environment.error();
+  return parsed;
+}
+
+const Result<Settings, ConfigError>& settings() {
+  // Never destroyed, like all of the runtime's state: programs call it from their own static destructors.
+  static const auto* const parsed = new auto(parse_settings([](const char* name) { return std::getenv(name); }));
+  return *parsed;
+}
+
+bool logs(LogLevel level) { return level <= (settings() ? settings()->log : LogLevel::Notice); }
+
+void log(LogLevel level, std::string_view line) {
+  if (logs(level)) std::fputs(formatted("heddle: {}\n", line).c_str(), stderr);
+}
+
+}  // namespace heddle

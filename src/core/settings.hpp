@@ -1,0 +1,35 @@
+// The HEDDLE_* environment variables. docs/settings.md describes them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "heddle/result.hpp"
+
+namespace heddle {
+
+enum class DevicePolicy { Auto, Gpu, Cpu };
+
+/// Each level includes those before it.
+enum class LogLevel { Off, Notice, Error, Info, Debug };
+
+struct Settings {
+  DevicePolicy device = DevicePolicy::Auto;
+  std::optional<unsigned> threads;
+  unsigned cpu_devices = 1;
+  std::optional<std::string> cache_directory;
+  LogLevel log = LogLevel::Notice;
+};
+
+/// `lookup` is like getenv. An empty value counts as unset.
+Result<Settings, ConfigError> parse_settings(const std::function<const char*(const char*)>& lookup);
+
+/// This process's settings, as they were on first use.
+const Result<Settings, ConfigError>& settings();
+
+bool logs(LogLevel level);
+/// Prints a line on standard error, if HEDDLE_LOG includes `level`.
+void log(LogLevel level, std::string_view line);
+
+}  // namespace heddle

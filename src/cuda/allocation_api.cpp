@@ -1,0 +1,214 @@
+// Allocating, freeing and asking about memory.
+#include "cuda/context.hpp"
+
+using namespace heddle;
+using namespace heddle::cuda;
+using Origin = Range::Origin;
+
+namespace {
+
+void* adopt(Buffer<std::byte> buffer, Origin origin, Device device, unsigned flags = 0) {
+  const Range range{buffer.data(), buffer.size(), origin, device.index(), flags};
+  LockedContext()->allocations.add(range, std::move(buffer));
+  return range.start;
+}
+
+void allocate(void** pointer, std::size_t bytes, Origin origin, unsigned flags = 0) {
+  pointee(pointer) = nullptr;
+  LockedContext()->streams.forbid_during_capture();
+  const MemoryKind kind = origin == Origin::Pinned    ? MemoryKind::Pinned
+                          : origin == Origin::Managed ? MemoryKind::Managed
+                                                      : MemoryKind::Device;
+  const Device device = current_device();
+  *pointer = adopt(device.allocate<std::byte>(bytes, kind).value(), origin, device, flags);
+}
+
+std::size_t allocate_rows(void** pointer, std::size_t width, std::size_t rows) {
+  constexpr std::size_t kPitchAlignment = 512;
+  const std::size_t pitch = std::max<std::size_t>(width, detail::round_up(width, kPitchAlignment));
+  allocate(pointer, detail::bytes_of(pitch, rows), Origin::Device);
+  return pitch;
+}
+
+std::pair<Range, Buffer<std::byte>> take(void* pointer, std::initializer_list<Origin> origins) {
+  auto taken = LockedContext()->allocations.take(pointer, origins);
+  require(taken.has_value(), cudaErrorInvalidValue,
+          "{} is not the start of a live allocation of the kind that this function frees", pointer);
+  return std::move(*taken);
+}
+
+/// Any kernel may be using the memory, so the buffer is dropped only after they have all ended.
+void free_when_idle(void* pointer, std::initializer_list<Origin> origins) {
+  LockedContext()->streams.forbid_during_capture();
+  if (!pointer) return;
+  auto [range, buffer] = take(pointer, origins);
+  const Result<> waited = device_at(range.device).synchronize();
+  if (!waited && waited.error().find<IoError::WaitInHostFunction>())
+    LockedContext()->allocations.add(range, std::move(buffer));
+  waited.value();
+}
+
+Range range_of_type(const void* pointer, std::size_t bytes, cudaMemoryType type) {
+  const std::optional<Range> range = LockedContext()->allocations.containing(pointer);
+  require(range && range->type() == type && bytes <= range->bytes_from(pointer), cudaErrorInvalidValue,
+          "{} bytes at {} are not within one {} allocation", bytes, pointer,
+          type == cudaMemoryTypeManaged ? "managed" : "pinned or registered");
+  return *range;
+}
+
+/// Hints about where managed memory should be are checked, and then have nothing to move.
+void check_hint(const void* pointer, std::size_t bytes, cudaMemLocation location) {
+  range_of_type(pointer, bytes, cudaMemoryTypeManaged);
+  require(location.type >= cudaMemLocationTypeDevice && location.type <= cudaMemLocationTypeHostNumaCurrent,
+          cudaErrorInvalidValue, "the location has no valid type");
+  if (location.type == cudaMemLocationTypeDevice) device_at(location.id);
+}
+
+}  // namespace
+
+cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  return api(__func__, [&] { allocate(pointer, bytes, Origin::Device); });
+}
+
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
+  return api(__func__, [&] {
+    std::size_t& out = pointee(pitch);
+    out = allocate_rows(pointer, width, height);
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
+  return api(__func__, [&] {
+    pointee(pointer) = {nullptr, 0, extent.width, extent.height};
+    pointer->pitch = allocate_rows(&pointer->ptr, extent.width, detail::bytes_of(extent.height, extent.depth));
+  });
+}
+
+cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return api(__func__, [&] {
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue,
+            "the flags must be cudaMemAttachGlobal or cudaMemAttachHost, not {:#x}", flags);
+    allocate(pointer, bytes, Origin::Managed);
+  });
+}
+
+cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
+  return api(__func__, [&] {
+    pointee(pointer) = nullptr;
+    const Stream queue = LockedContext()->streams.uncaptured(stream, current_device());
+    *pointer = adopt(queue.allocate<std::byte>(bytes).value(), Origin::Device, queue.device());
+  });
+}
+
+cudaError_t cudaFree(void* pointer) {
+  return api(__func__, [&] { free_when_idle(pointer, {Origin::Device, Origin::Managed}); });
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return api(__func__, [&] {
+    const Stream queue = LockedContext()->streams.uncaptured(stream, current_device());
+    if (!pointer) return;
+    const auto [range, buffer] = take(pointer, {Origin::Device});
+    // If the pool cannot be told of the stream's work, the buffer must outlive it.
+    if (!queue.touch(buffer)) queue.synchronize().value();
+  });
+}
+
+cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return api(__func__, [&] { allocate(pointer, bytes, Origin::Pinned); });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  return api(__func__, [&] {
+    require_flags(flags, cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
+    allocate(pointer, bytes, Origin::Pinned, flags);
+  });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return api(__func__, [&] { free_when_idle(pointer, {Origin::Pinned}); });
+}
+
+cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
+  return api(__func__, [&] {
+    require_flags(
+        flags, cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly);
+    require(pointer && bytes != 0 && bytes <= PTRDIFF_MAX, cudaErrorInvalidValue, "the range is null or empty");
+    const LockedContext context;
+    require(!context->allocations.overlaps(pointer, bytes), cudaErrorHostMemoryAlreadyRegistered,
+            "{} bytes at {} overlap memory that is already registered or allocated", bytes, pointer);
+    context->allocations.add({static_cast<std::byte*>(pointer), bytes, Origin::Registered, current_device().index(),
+                              flags & (cudaHostRegisterPortable | cudaHostRegisterMapped)});
+  });
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return api(__func__, [&] {
+    const auto taken = LockedContext()->allocations.take(pointer, {Origin::Registered});
+    require(taken.has_value(), cudaErrorHostMemoryNotRegistered, "{} was not given to cudaHostRegister", pointer);
+    device_at(taken->first.device).synchronize().value();
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* host_pointer, unsigned flags) {
+  return api(__func__, [&] {
+    require_flags(flags, 0);
+    range_of_type(host_pointer, 1, cudaMemoryTypeHost);
+    pointee(device_pointer) = host_pointer;
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* flags, void* host_pointer) {
+  return api(__func__,
+             [&] { pointee(flags) = range_of_type(host_pointer, 1, cudaMemoryTypeHost).flags | cudaHostAllocMapped; });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return api(__func__, [&] {
+    void* const address = const_cast<void*>(pointer);
+    pointee(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
+    if (const std::optional<Range> range = LockedContext()->allocations.containing(pointer))
+      *attributes = {range->type(), range->device, address, range->type() == cudaMemoryTypeDevice ? nullptr : address};
+  });
+}
+
+cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
+  return api(__func__, [&] {
+    if (free_bytes) *free_bytes = current_device().free_bytes();
+    if (total_bytes) *total_bytes = current_device().properties().memory_bytes;
+  });
+}
+
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location, unsigned flags,
+                                 cudaStream_t stream) {
+  return api(__func__, [&] {
+    require_flags(flags, 0);
+    check_hint(pointer, bytes, location);
+    target(stream);
+  });
+}
+
+cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location) {
+  return api(__func__, [&] {
+    require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy, cudaErrorInvalidValue,
+            "{} is not a cudaMemoryAdvise", static_cast<int>(advice));
+    const bool uses_location = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
+    check_hint(pointer, bytes, uses_location ? location : cudaMemLocation{cudaMemLocationTypeHost, 0});
+  });
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes, unsigned flags) {
+  return api(__func__, [&] {
+    require_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle);
+    range_of_type(pointer, bytes, cudaMemoryTypeManaged);
+    target(stream);
+  });
+}
+
+cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
+  return api(__func__, [&] { pointee(pointer) = symbol_memory(symbol).data(); });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
+  return api(__func__, [&] { pointee(bytes) = symbol_memory(symbol).size(); });
+}

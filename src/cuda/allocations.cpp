@@ -1,0 +1,39 @@
+#include "cuda/allocations.hpp"
+
+#include <algorithm>
+
+namespace heddle::cuda {
+
+cudaMemoryType Range::type() const {
+  if (origin == Origin::Managed) return cudaMemoryTypeManaged;
+  return origin == Origin::Pinned || origin == Origin::Registered ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
+}
+
+void Allocations::add(const Range& range, Buffer<std::byte> buffer) {
+  if (range.bytes != 0) ranges_.try_emplace(range.start, range, std::move(buffer));
+}
+
+std::optional<Range> Allocations::containing(const void* pointer) const {
+  const auto after = ranges_.upper_bound(pointer);
+  if (after == ranges_.begin()) return std::nullopt;
+  const Range& range = std::prev(after)->second.first;
+  return pointer < range.start + range.bytes ? std::optional(range) : std::nullopt;
+}
+
+bool Allocations::overlaps(const void* start, std::size_t bytes) const {
+  const auto after = ranges_.upper_bound(start);
+  return containing(start) || (after != ranges_.end() && after->first < static_cast<const std::byte*>(start) + bytes);
+}
+
+std::optional<std::pair<Range, Buffer<std::byte>>> Allocations::take(const void* pointer,
+                                                                     std::initializer_list<Range::Origin> origins) {
+  const auto found = ranges_.find(pointer);
+  if (found == ranges_.end() || std::ranges::count(origins, found->second.first.origin) == 0) return std::nullopt;
+  return std::move(ranges_.extract(found).mapped());
+}
+
+void Allocations::remove_all_of(int device) {
+  std::erase_if(ranges_, [device](const auto& entry) { return entry.second.first.device == device; });
+}
+
+}  // namespace heddle::cuda

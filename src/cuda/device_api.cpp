@@ -1,0 +1,229 @@
+// Choosing, describing, configuring and resetting devices.
+#include <cuda_profiler_api.h>
+
+#include "cuda/context.hpp"
+
+using namespace heddle;
+using namespace heddle::cuda;
+
+namespace {
+
+cudaDeviceProp describe(Device device) {
+  const DeviceProperties& own = device.properties();
+  const Limits& limits = own.limits;
+  cudaDeviceProp p{};
+  own.name.copy(p.name, sizeof p.name - 1);
+  formatted("Heddle{:010}", device.index()).copy(p.uuid.bytes, sizeof p.uuid.bytes);
+  p.pciDeviceID = device.index();
+  p.major = own.compute_major;
+  p.minor = own.compute_minor;
+  p.multiProcessorCount = own.multiprocessors;
+  p.clockRate = own.clock_khz;
+  p.totalGlobalMem = own.memory_bytes;
+  p.l2CacheSize = own.l2_cache_bytes;
+
+  p.warpSize = limits.warp_size;
+  p.maxThreadsPerBlock = limits.max_threads_per_block;
+  for (int axis = 0; axis < 3; ++axis) {
+    p.maxThreadsDim[axis] = limits.max_block[axis];
+    p.maxGridSize[axis] = limits.max_grid[axis];
+  }
+  p.totalConstMem = limits.constant_bytes;
+  p.sharedMemPerBlock = limits.shared_bytes_per_block;
+  p.sharedMemPerBlockOptin = limits.shared_bytes_per_block_opt_in;
+  p.sharedMemPerMultiprocessor = limits.shared_bytes_per_multiprocessor;
+  p.reservedSharedMemPerBlock = limits.reserved_shared_bytes_per_block;
+  p.regsPerBlock = p.regsPerMultiprocessor = limits.registers_per_multiprocessor;
+  p.maxThreadsPerMultiProcessor = limits.max_threads_per_multiprocessor;
+  p.maxBlocksPerMultiProcessor = limits.max_blocks_per_multiprocessor;
+  p.memPitch = INT_MAX;
+  p.textureAlignment = p.surfaceAlignment = 256;
+  p.texturePitchAlignment = 32;
+
+  // A process cannot find these out, and programs divide by them: they are those of two channels of DDR4-3200.
+  p.memoryClockRate = 1'600'000;
+  p.memoryBusWidth = 128;
+
+  p.singleToDoublePrecisionPerfRatio = p.asyncEngineCount = 2;
+  p.deviceOverlap = p.concurrentKernels = p.cooperativeLaunch = p.globalL1CacheSupported = p.localL1CacheSupported = 1;
+  p.unifiedAddressing = p.canMapHostMemory = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
+  p.managedMemory = p.concurrentManagedAccess = p.directManagedMemAccessFromHost = p.hostNativeAtomicSupported = 1;
+  p.memoryPoolsSupported = 1;
+  return p;
+}
+
+std::size_t attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
+  switch (attribute) {
+#define HEDDLE_ATTRIBUTE(name, field) \
+  case cudaDevAttr##name:             \
+    return p.field;
+#include "cuda/device_attributes.def"
+#undef HEDDLE_ATTRIBUTE
+  }
+  throw Refusal(cudaErrorInvalidValue, formatted("{} is not a known cudaDeviceAttr", static_cast<int>(attribute)));
+}
+
+std::uint64_t& limit_in(KernelResources& resources, cudaLimit limit) {
+  require_enumerator(limit, cudaLimitPersistingL2CacheSize);
+  require(limit <= cudaLimitMallocHeapSize, cudaErrorUnsupportedLimit,
+          "the device has limits only for the stack, printf and the heap");
+  if (limit == cudaLimitStackSize) return resources.stack_bytes;
+  return limit == cudaLimitPrintfFifoSize ? resources.printf_bytes : resources.heap_bytes;
+}
+
+template <class Use>
+cudaError_t with_preferences(const char* function, Use use) {
+  return api(function, [&] { use(LockedContext()->preferences[current_device().index()]); });
+}
+
+bool are_peers(Device device, Device peer) {
+  return device != peer && device.properties().kind == peer.properties().kind;
+}
+
+}  // namespace
+
+cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return api(__func__, [&] { pointee(version) = CUDART_VERSION; });
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return api(__func__, [&] {
+    pointee(count) = 0;
+    *count = static_cast<int>(devices().size());
+  });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return api(__func__, [&] { pointee(device) = current_device().index(); });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return api(__func__, [&] { set_current_device(device_at(device)); });
+}
+
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  return api(__func__, [&] {
+    const std::pair capability(pointee(wanted).major, wanted->minor);
+    const auto found = std::ranges::find_if(devices(), [&](Device candidate) {
+      return std::pair(candidate.properties().compute_major, candidate.properties().compute_minor) >= capability;
+    });
+    pointee(device) = found == devices().end() ? 0 : found->index();
+  });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return api(__func__, [&] { pointee(properties) = describe(device_at(device)); });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return api(__func__,
+             [&] { pointee(value) = static_cast<int>(attribute_of(describe(device_at(device)), attribute)); });
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return with_preferences(__func__, [&](Preferences& preferences) {
+    require_flags(flags, cudaDeviceMask);
+    preferences.flags = flags | cudaDeviceMapHost;
+  });
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return with_preferences(__func__, [&](const Preferences& preferences) { pointee(flags) = preferences.flags; });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return api(__func__, [] {
+    LockedContext()->streams.forbid_during_capture();
+    current_device().synchronize().value();
+  });
+}
+
+cudaError_t cudaDeviceReset() {
+  return api(__func__, [] {
+    const Device device = current_device();
+    device.reset().value();
+    const LockedContext context;
+    context->streams.remove_all_of(device);
+    context->events.remove_if([&](const CUevent_st& event) { return event.device == device; });
+    context->allocations.remove_all_of(device.index());
+    context->preferences.erase(device.index());
+  });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return api(__func__, [&] {
+    KernelResources resources = current_device().kernel_resources();
+    limit_in(resources, limit) = value;
+    const LaunchResult<> set = current_device().set_kernel_resources(resources);
+    if (!set && set.error().find<IoError::UnsupportedIoOperation>())
+      throw Refusal(cudaErrorInvalidValue, set.error().message());
+    set.value();
+  });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return api(__func__, [&] {
+    KernelResources resources = current_device().kernel_resources();
+    pointee(value) = limit_in(resources, limit);
+  });
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
+  return with_preferences(__func__, [&](Preferences& preferences) {
+    require_enumerator(config, cudaFuncCachePreferEqual);
+    preferences.cache = config;
+  });
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
+  return with_preferences(__func__, [&](const Preferences& preferences) { pointee(config) = preferences.cache; });
+}
+
+// As on every GPU since Maxwell, the bank size is fixed.
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
+  return api(__func__, [&] { require_enumerator(config, cudaSharedMemBankSizeEightByte); });
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
+  return api(__func__, [&] { pointee(config) = cudaSharedMemBankSizeFourByte; });
+}
+
+// All streams are served in turn, and a range of 0 to 0 is how CUDA says so.
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  for (int* bound : {least, greatest})
+    if (bound) *bound = 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can_access, int device, int peer) {
+  return api(__func__, [&] { pointee(can_access) = are_peers(device_at(device), device_at(peer)); });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return with_preferences(__func__, [&](Preferences& preferences) {
+    require_flags(flags, 0);
+    require(are_peers(current_device(), device_at(peer)), cudaErrorPeerAccessUnsupported,
+            "device {} cannot be a peer of device {}", peer, current_device().index());
+    require(preferences.peers.insert(peer).second, cudaErrorPeerAccessAlreadyEnabled, "device {} is already a peer",
+            peer);
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return with_preferences(__func__, [&](Preferences& preferences) {
+    require(preferences.peers.erase(device_at(peer).index()) != 0, cudaErrorPeerAccessNotEnabled,
+            "device {} is not a peer", peer);
+  });
+}
+
+cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
+cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
+cudaError_t cudaThreadSetLimit(cudaLimit limit, size_t value) { return cudaDeviceSetLimit(limit, value); }
+cudaError_t cudaThreadGetLimit(size_t* value, cudaLimit limit) { return cudaDeviceGetLimit(value, limit); }
+cudaError_t cudaThreadSetCacheConfig(cudaFuncCache config) { return cudaDeviceSetCacheConfig(config); }
+cudaError_t cudaThreadGetCacheConfig(cudaFuncCache* config) { return cudaDeviceGetCacheConfig(config); }
+
+cudaError_t cudaProfilerStart() { return cudaSuccess; }
+cudaError_t cudaProfilerStop() { return cudaSuccess; }

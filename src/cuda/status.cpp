@@ -1,0 +1,68 @@
+#include "cuda/status.hpp"
+
+#include <atomic>
+#include <cstdio>
+
+#include "core/settings.hpp"
+
+namespace heddle::cuda {
+namespace {
+
+// These have no destructors, so that calls from the program's own static destructors still work.
+thread_local cudaError_t last_error = cudaSuccess;
+thread_local char last_message[2048];
+
+cudaError_t note(const char* function, cudaError_t code, const char* message, LogLevel level = LogLevel::Error) {
+  std::snprintf(last_message, sizeof last_message, "%s: %s", function, message);
+  if (logs(level)) std::fprintf(stderr, "heddle: %s: %s (%s)\n", function, message, cudaGetErrorName(code));
+  return last_error = code;
+}
+
+/// Many programs never look at a status, and would otherwise give no sign that a setting keeps them from running.
+LogLevel level_of(const Error& error) {
+  static std::atomic<bool> told = false;
+  const bool from_settings = error.find<ConfigError>() || error.find<GpuError::DriverLibraryUnavailable>();
+  return from_settings && !told.exchange(true) ? LogLevel::Notice : LogLevel::Error;
+}
+
+const char* text_of(cudaError_t code, const char* CudaRtErrorInfo::* text) {
+  const CudaRtErrorInfo& row = info(static_cast<CudaRtError>(code));
+  return row.c_error == static_cast<CudaRtError>(code) ? row.*text : "unrecognized error code";
+}
+
+}  // namespace
+
+cudaError_t status_of(const Error& error) { return static_cast<cudaError_t>(info(error.code()).c_error); }
+
+cudaError_t note_failure(const char* function) noexcept {
+  try {
+    throw;
+  } catch (const Refusal& refusal) {
+    return note(function, refusal.code, refusal.what());
+  } catch (const Exception& exception) {
+    return note(function, status_of(exception.error()), exception.what(), level_of(exception.error()));
+  } catch (const std::bad_alloc&) {
+    return note(function, cudaErrorMemoryAllocation, "the host is out of memory");
+  } catch (const std::exception& exception) {
+    return note(function, cudaErrorUnknown, exception.what());
+  } catch (...) {
+    return note(function, cudaErrorUnknown, "a function of the program's threw an exception");
+  }
+}
+
+}  // namespace heddle::cuda
+
+using namespace heddle;
+using namespace heddle::cuda;
+
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return last_error; }
+const char* heddleGetLastErrorMessage() { return last_message; }
+
+const char* cudaGetErrorName(cudaError_t error) {
+  return error == cudaSuccess ? "cudaSuccess" : text_of(error, &CudaRtErrorInfo::runtime_name);
+}
+
+const char* cudaGetErrorString(cudaError_t error) {
+  return error == cudaSuccess ? "no error" : text_of(error, &CudaRtErrorInfo::meaning);
+}

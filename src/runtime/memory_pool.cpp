@@ -1,0 +1,189 @@
+#include "runtime/memory_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace heddle::runtime {
+namespace {
+
+using backend::kAlignment;
+
+constexpr std::size_t kLargestSmall = 256 << 10;
+/// How many cached blocks a request looks at before it takes new memory.
+constexpr std::size_t kMostCandidates = 16;
+
+/// Small sizes have four classes to each doubling.
+constexpr std::size_t small_step(std::size_t bytes) { return std::max(kAlignment, std::bit_floor(bytes - 1) / 4); }
+
+constexpr std::size_t block_size(std::size_t bytes) {
+  constexpr std::size_t kLargeStep = 4096;
+  return detail::round_up(bytes, bytes > kLargestSmall ? kLargeStep : small_step(bytes));
+}
+
+constexpr std::size_t small_class(std::size_t block_bytes) {
+  const int shift = std::countr_zero(small_step(block_bytes));
+  return 4 * (shift - std::countr_zero(kAlignment)) + (block_bytes >> shift) - 1;
+}
+
+}  // namespace
+
+bool Block::precedes(const backend::Queue* later) const {
+  return writer.precedes(later) && std::ranges::all_of(readers, [&](const Use& use) { return use.precedes(later); });
+}
+
+MemoryPool::MemoryPool(Server& server, backend::Backend& backend, MemoryKind kind)
+    : server_(server),
+      backend_(backend),
+      kind_(kind),
+      cache_allowance_(std::min<std::uint64_t>(backend.properties().memory_bytes / 8, 1 << 30)),
+      trim_above_(cache_allowance_) {
+  static_assert(small_class(kLargestSmall) + 1 == kSmallClasses);
+}
+
+LaunchResult<Block*> MemoryPool::allocate(std::size_t bytes, const backend::Queue* queue) {
+  bytes = block_size(bytes);
+  Block* block = take_cached(bytes, queue);
+  if (!block) {
+    const LaunchResult<bool> grown = grow(bytes);
+    if (!grown) return grown.error();
+    if (!*grown) return nullptr;
+    block = take_cached(bytes, queue);
+  }
+  ++statistics_.allocations;
+  statistics_.cached -= block->bytes;
+  statistics_.in_use += block->bytes;
+  statistics_.peak_in_use = std::max(statistics_.peak_in_use, statistics_.in_use);
+  return block;
+}
+
+// The newest block is the warmest, and the oldest the most likely to be out of use.
+Block* MemoryPool::take_cached(std::size_t bytes, const backend::Queue* queue) {
+  if (bytes <= kLargestSmall) {
+    std::deque<Block*>& blocks = small_[small_class(bytes)];
+    if (!blocks.empty() && blocks.back()->precedes(queue)) {
+      Block* newest = blocks.back();
+      blocks.pop_back();
+      return newest;
+    }
+    for (std::size_t i = std::min(kMostCandidates, blocks.size()); i > 0; --i) {
+      Block* oldest = blocks.front();
+      blocks.pop_front();
+      if (oldest->precedes(queue)) return oldest;
+      blocks.push_back(oldest);
+    }
+    return nullptr;
+  }
+  const auto first = large_.lower_bound(bytes), last = large_.upper_bound(bytes + bytes / 8);
+  if (first == last) return nullptr;
+  if (const auto newest = std::prev(large_.upper_bound(first->first)); newest->second->precedes(queue))
+    return large_.extract(newest).mapped();
+  std::size_t looked_at = 0;
+  for (auto entry = first; entry != last && looked_at < kMostCandidates; ++entry, ++looked_at)
+    if (entry->second->precedes(queue)) return large_.extract(entry).mapped();
+  return nullptr;
+}
+
+LaunchResult<bool> MemoryPool::grow(std::size_t bytes) {
+  constexpr std::size_t kMostBlocks = 256, kLargestSlab = 2 << 20, kAliasingSize = 16 << 10;
+  const std::uint64_t room = statistics_.limit - std::min(statistics_.limit, statistics_.in_use + statistics_.cached);
+  if (bytes > room) return false;
+  // Near the limit a slab takes no more than a share of what is left, so that other sizes still fit.
+  const std::size_t count =
+      bytes > kLargestSmall ? 1 : std::clamp<std::size_t>(std::min(kLargestSlab, room / 16) / bytes, 1, kMostBlocks);
+  // Arrays that are used together should not be a power of two apart, or they share cache sets.
+  const std::size_t stride = bytes >= kAliasingSize ? bytes + 3 * kAlignment : bytes;
+
+  auto memory = backend_.allocate((count - 1) * stride + bytes, kind_);
+  if (!memory) return memory.error();
+  if (!*memory) return false;
+  const auto segment = segments_.insert(segments_.end(), {std::move(*memory), count});
+  ++statistics_.device_allocations;
+  for (std::size_t i = count; i-- > 0;) {
+    if (spare_blocks_.empty()) spare_blocks_.push_back(&blocks_.emplace_back(*this));
+    Block& block = *spare_blocks_.back();
+    spare_blocks_.pop_back();
+    block.data = segment->memory->data() + i * stride;
+    block.bytes = bytes;
+    block.segment = segment;
+    cache(block);
+  }
+  return true;
+}
+
+void MemoryPool::cache(Block& block) {
+  statistics_.cached += block.bytes;
+  if (block.bytes <= kLargestSmall) {
+    small_[small_class(block.bytes)].push_back(&block);
+  } else {
+    large_.emplace(block.bytes, &block);
+  }
+}
+
+void MemoryPool::release(Block& block) {
+  ++block.generation;
+  statistics_.in_use -= block.bytes;
+  if (block.segment->before_reset) return discard(block);
+  cache(block);
+  if (statistics_.cached <= trim_above_) return;
+  trim();
+  trim_due_ = statistics_.cached > cache_allowance_;
+}
+
+/// The segment goes with its last block.
+void MemoryPool::discard(Block& block) {
+  block.writer = {};
+  block.readers.clear();
+  spare_blocks_.push_back(&block);
+  if (--block.segment->blocks == 0) segments_.erase(block.segment);
+}
+
+bool MemoryPool::trim() {
+  const std::uint64_t before = statistics_.cached;
+  const auto give_back = [this](Block& block) {
+    statistics_.cached -= block.bytes;
+    discard(block);
+    return true;
+  };
+  std::erase_if(large_, [&](const auto& entry) { return entry.second->precedes(nullptr) && give_back(*entry.second); });
+  for (std::deque<Block*>& blocks : small_) {
+    for (const Block* block : blocks) block->segment->reclaimable = 0;
+    for (const Block* block : blocks) block->segment->reclaimable += block->precedes(nullptr);
+    std::erase_if(blocks, [&](Block* block) {
+      Segment& segment = *block->segment;
+      if (segment.reclaimable != segment.blocks && !segment.before_reset) return false;
+      --segment.reclaimable;
+      return give_back(*block);
+    });
+  }
+  // What could not be given back must not make every later free try again.
+  trim_above_ = statistics_.cached + cache_allowance_;
+  return statistics_.cached < before;
+}
+
+void MemoryPool::trim_if_due() {
+  if (std::exchange(trim_due_, false)) trim();
+}
+
+std::vector<Use> MemoryPool::pending_uses() const {
+  std::vector<Use> uses;
+  const auto add = [&](const Block& block) {
+    if (!block.writer.ended()) uses.push_back(block.writer);
+    std::ranges::copy_if(block.readers, std::back_inserter(uses), [](const Use& use) { return !use.ended(); });
+  };
+  for (const auto& [bytes, block] : large_) add(*block);
+  for (const std::deque<Block*>& blocks : small_)
+    for (const Block* block : blocks) add(*block);
+  return uses;
+}
+
+void MemoryPool::set_limit(std::uint64_t bytes) {
+  statistics_.limit = bytes;
+  if (statistics_.in_use + statistics_.cached > bytes) trim();
+}
+
+void MemoryPool::reset() {
+  for (Segment& segment : segments_) segment.before_reset = true;
+  trim();
+}
+
+}  // namespace heddle::runtime

@@ -1,0 +1,70 @@
+#include "core/format.hpp"
+#include "core/symbol_name.hpp"
+#include "runtime/module_state.hpp"
+#include "runtime/server.hpp"
+
+namespace heddle {
+namespace runtime {
+
+ModuleState::ModuleState(const abi::Image& image, std::shared_ptr<const void> owner)
+    : image(image), owner(std::move(owner)) {
+  for (const abi::Kernel& signature : image.kernels) kernels.push_back({this, kernels.size(), &signature});
+}
+
+ModuleState::~ModuleState() {
+  if (!was_loaded) return;
+  for (const auto& server : devices()->servers) server->unload(*this);
+}
+
+LaunchResult<std::size_t> find_symbol(std::span<const char* const> symbols, std::string_view name) {
+  if (const auto exact = std::ranges::find(symbols, name); exact != symbols.end()) return exact - symbols.begin();
+
+  const auto without_spaces = [](std::string text) {
+    std::erase(text, ' ');
+    return text;
+  };
+  const std::string wanted = without_spaces(std::string(name));
+  std::vector<std::string> declarations;
+  std::vector<std::size_t> matches;
+  for (const char* symbol : symbols) {
+    std::string declaration = demangled(symbol);
+    if (declaration.starts_with("void ")) declaration.erase(0, declaration.find(' ') + 1);
+    if (wanted == without_spaces(declaration) || wanted == without_spaces(short_name(symbol)))
+      matches.push_back(declarations.size());
+    declarations.push_back(std::move(declaration));
+  }
+  if (matches.size() == 1) return matches.front();
+  return IoError::NameNotFound{std::string(name), std::move(declarations)};
+}
+
+}  // namespace runtime
+
+std::string Kernel::name() const { return short_name(state_->signature->name); }
+
+LaunchResult<Module> Module::from_image(const abi::Image* image, std::shared_ptr<const void> owner) {
+  if (!image) return IoError::InvalidHandle{"the kernel image is null"};
+  if (image->version != abi::kImageVersion) {
+    return CompilationError::Generic{{{"", 0,
+                                       formatted("the kernel image has version {}, and this Heddle reads version {}; "
+                                                 "compile it again",
+                                                 image->version, abi::kImageVersion)}}};
+  }
+  return Module(std::make_shared<runtime::ModuleState>(*image, std::move(owner)));
+}
+
+LaunchResult<Kernel> Module::kernel(std::string_view name) const {
+  std::vector<const char*> symbols;
+  for (const abi::Kernel& signature : state_->image.kernels) symbols.push_back(signature.name);
+  const LaunchResult<std::size_t> index = runtime::find_symbol(symbols, name);
+  if (!index) return index.error();
+  return Kernel({state_, &state_->kernels[*index]});
+}
+
+std::vector<Kernel> Module::kernels() const {
+  std::vector<Kernel> all;
+  for (const runtime::KernelState& kernel : state_->kernels)
+    all.emplace_back(std::shared_ptr<const runtime::KernelState>(state_, &kernel));
+  return all;
+}
+
+}  // namespace heddle

@@ -1,0 +1,88 @@
+#include "runtime/registry.hpp"
+
+#include <deque>
+#include <unordered_map>
+
+#include "core/fork.hpp"
+#include "core/format.hpp"
+#include "core/pin_library.hpp"
+
+namespace heddle {
+namespace {
+
+struct Entry {
+  /// An image that cannot be used is reported when one of its symbols is.
+  const LaunchResult<Module>* module;
+  const char* name;
+  std::optional<Kernel> kernel = std::nullopt;  ///< Found on first use.
+};
+
+struct Registry {
+  Registry() { hold_across_fork(mutex); }
+
+  std::mutex mutex;
+  std::deque<LaunchResult<Module>> modules;
+  std::unordered_map<const void*, Entry> kernels, variables;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;
+  return *instance;
+}
+
+// A template's instance may be registered by several files. They are alike, and the first is used.
+void add(std::unordered_map<const void*, Entry>& entries, void** handle, const void* address, const char* name) {
+  const std::lock_guard lock(registry().mutex);
+  entries.emplace(address, Entry{reinterpret_cast<const LaunchResult<Module>*>(handle), name});
+}
+
+IoError not_registered(const void* address, std::string_view what) {
+  return IoError::InvalidHandle{formatted("{} is not the address of {} that heddlecc compiled", address, what)};
+}
+
+}  // namespace
+
+LaunchResult<Kernel> Kernel::at(const void* function) {
+  const std::lock_guard lock(registry().mutex);
+  const auto found = registry().kernels.find(function);
+  if (found == registry().kernels.end()) return not_registered(function, "a __global__ function");
+  auto& [module, name, kernel] = found->second;
+  if (!kernel) {
+    if (!*module) return module->error();
+    LaunchResult<Kernel> named = (*module)->kernel(name);
+    if (!named) return named;
+    kernel = *named;
+  }
+  return *kernel;
+}
+
+LaunchResult<runtime::RegisteredSymbol> runtime::registered_variable(const void* host_shadow) {
+  const std::lock_guard lock(registry().mutex);
+  const auto found = registry().variables.find(host_shadow);
+  if (found == registry().variables.end()) return not_registered(host_shadow, "a __device__ or __constant__ variable");
+  const LaunchResult<Module>& module = *found->second.module;
+  if (!module) return module.error();
+  return RegisteredSymbol{*module, found->second.name};
+}
+
+}  // namespace heddle
+
+using heddle::registry;
+
+void** heddle_register_image(const void* image) {
+  heddle::pin_library_of(image);
+  const std::lock_guard lock(registry().mutex);
+  return reinterpret_cast<void**>(
+      &registry().modules.emplace_back(heddle::Module::from_image(static_cast<const heddle::abi::Image*>(image))));
+}
+
+void heddle_register_kernel(void** handle, const void* host_stub, const char* name) {
+  heddle::add(registry().kernels, handle, host_stub, name);
+}
+
+void heddle_register_variable(void** handle, const void* host_shadow, const char* name) {
+  heddle::add(registry().variables, handle, host_shadow, name);
+}
+
+// The image's library is pinned, so this comes only at exit, when static destructors may still launch its kernels.
+void heddle_unregister_image(void**) {}

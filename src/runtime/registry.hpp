@@ -1,0 +1,24 @@
+// The device code that was compiled into the program, by the addresses that host code knows it by.
+#pragma once
+
+#include "heddle/module.hpp"
+
+extern "C" {
+// The code that heddlecc generates calls these while a program or library loads. They start nothing, and look for no
+// device. `image` is an abi::Image.
+void** heddle_register_image(const void* image);
+void heddle_register_kernel(void** handle, const void* host_stub, const char* name);
+void heddle_register_variable(void** handle, const void* host_shadow, const char* name);
+void heddle_unregister_image(void** handle);
+}
+
+namespace heddle::runtime {
+
+struct RegisteredSymbol {
+  Module module;
+  const char* name;
+};
+
+LaunchResult<RegisteredSymbol> registered_variable(const void* host_shadow);
+
+}  // namespace heddle::runtime

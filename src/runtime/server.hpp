@@ -1,0 +1,124 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "runtime/memory_pool.hpp"
+#include "runtime/module_state.hpp"
+#include "runtime/operation.hpp"
+
+namespace heddle::runtime {
+
+/// The server's lock guards what changes.
+struct StreamState {
+  Server& server;
+  std::shared_ptr<backend::Queue> queue;  ///< Null for a recorder.
+  std::uint64_t epoch = 0;
+  std::optional<Recording> recording = std::nullopt;
+  Use last_awaited = {};
+};
+
+struct EventState {
+  Server& server;
+  Use work;
+  std::shared_ptr<const backend::Timestamp> timestamp;
+};
+
+/// Owns one device's queues, memory and modules, and checks all that goes to its back end. Any thread may call it.
+/// It never waits for the device, and never runs or destroys the user's code, while it holds its lock.
+class Server {
+ public:
+  Server(std::unique_ptr<backend::Backend> backend, int index);
+
+  int index() const { return index_; }
+  const DeviceProperties& properties() const { return properties_; }
+  LaunchResult<> check() const;
+  /// Adds the names of the device and the kernel.
+  LaunchError locate(LaunchError error, const KernelState* kernel = nullptr) const;
+
+  // Streams
+
+  LaunchResult<std::shared_ptr<StreamState>> create_stream(int priority);
+  /// Queues or records `operations`. If their buffers are not all valid, it takes none of them.
+  LaunchResult<> submit(StreamState& stream, std::span<const Operation> operations);
+  LaunchResult<> order_after(StreamState& stream, const Use& work);
+  LaunchResult<EventState> mark(StreamState& stream, bool timed);
+  Recording recorded(const StreamState& recorder);
+  Result<> wait(std::span<const Use> work);
+  Result<> synchronize();
+  Result<> reset();
+
+  // Memory
+
+  LaunchResult<detail::Region> allocate(std::size_t bytes, MemoryKind kind, const StreamState* stream);
+  void release(Block& block);
+  std::uint64_t free_bytes();
+  PoolStatistics pool_statistics(MemoryKind kind);
+  void set_pool_limit(std::uint64_t bytes, MemoryKind kind);
+  void trim_pools();
+
+  // Code
+
+  LaunchResult<KernelAttributes> attributes(const KernelState& kernel);
+  LaunchResult<> allow_shared_bytes(const KernelState& kernel, std::uint64_t bytes);
+  LaunchResult<detail::Region> variable(ModuleState& module, std::string_view name);
+  /// Unloads it once the work that is now queued has ended.
+  void unload(const ModuleState& module);
+  KernelResources kernel_resources();
+  LaunchResult<> set_kernel_resources(const KernelResources& resources);
+
+ private:
+  struct OpenQueue {
+    std::weak_ptr<StreamState> stream;
+    std::shared_ptr<backend::Queue> queue;
+  };
+  struct RetiredModule {
+    std::shared_ptr<const void> owner;
+    std::unique_ptr<backend::Module> module;
+    std::vector<Use> work;
+  };
+
+  // These need the lock.
+  MemoryPool& pool(MemoryKind kind) { return pools_[static_cast<std::size_t>(kind)]; }
+  LaunchResult<> check(const StreamState& stream) const;
+  LaunchResult<> check(const detail::Access& access) const;
+  LaunchResult<backend::Module*> load(ModuleState& module);
+  LaunchResult<backend::Function*> function(const KernelState& kernel);
+  LaunchResult<backend::Launch> validated(const KernelLaunch& launch);
+  LaunchResult<> enqueue(StreamState& stream, const Operation& operation);
+  LaunchResult<> enqueue_action(backend::Queue& queue, const Operation& operation);
+  LaunchResult<> record(Recording& recording, Operation operation);
+  LaunchResult<> enqueue_wait(StreamState& stream, const Use& work);
+  std::vector<Use> unfinished_work();
+  LaunchResult<> wait_until_idle(std::unique_lock<std::mutex>& lock);
+
+  void run_host_function(const HostCall& function);
+  /// What a wait ends with: kernels' output is printed, and any fault returned.
+  Result<> outcome();
+  /// Gives back what was waiting for work to end.
+  void collect();
+
+  const std::unique_ptr<backend::Backend> backend_;
+  const DeviceProperties& properties_;
+  const int index_;
+
+  std::mutex mutex_;
+  std::uint64_t epoch_ = 0;  ///< The number of resets.
+  std::array<MemoryPool, 3> pools_;
+  std::vector<OpenQueue> queues_;
+  std::unordered_map<const ModuleState*, std::unique_ptr<backend::Module>> modules_;
+  std::list<RetiredModule> retired_;
+  std::atomic<bool> may_have_garbage_ = false;
+};
+
+bool in_host_function();
+
+struct Devices {
+  std::vector<std::unique_ptr<Server>> servers;  ///< Best first.
+  std::string reason;
+};
+
+/// Looks for the devices on first use. They are never destroyed.
+const Result<Devices>& devices();
+
+}  // namespace heddle::runtime
