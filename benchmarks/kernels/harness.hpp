@@ -83,6 +83,7 @@ std::vector<T> random_reals(size_t size, float low, float high) {
 }
 
 // The shortest launch-to-completion time of `launch`, in milliseconds. `reset` runs untimed before each repeat.
+// With BENCH_ONCE in the environment there is a single run, which is enough to check the result.
 template <class Launch, class Reset>
 double measure(Launch launch, Reset reset) {
   using Clock = std::chrono::steady_clock;
@@ -97,6 +98,7 @@ double measure(Launch launch, Reset reset) {
     synchronize();
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
   };
+  if (std::getenv("BENCH_ONCE") != nullptr) return run();
   for (int i = 0; i < kWarmups; ++i) run();
   double best = INFINITY;
   const auto end = Clock::now() + kMinDuration;

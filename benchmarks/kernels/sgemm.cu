@@ -1,5 +1,6 @@
 // C = A * B for square matrices, staged through shared-memory tiles, one element of C per thread.
 #include "harness.hpp"
+#include "matrix_product.hpp"
 
 constexpr int kSize = 640, kTile = 16;
 
@@ -26,10 +27,5 @@ int main() {
   bench::Buffer<float> d_a(a), d_b(b), d_c(kSize * kSize);
   const dim3 grid(kSize / kTile, kSize / kTile), block(kTile, kTile);
   const double ms = bench::measure([&] { LAUNCH(sgemm, grid, block, kSize, d_a.get(), d_b.get(), d_c.get()); });
-
-  std::vector<double> want(kSize * kSize);
-  for (int i = 0; i < kSize; ++i)
-    for (int k = 0; k < kSize; ++k)
-      for (int j = 0; j < kSize; ++j) want[i * kSize + j] += double(a[i * kSize + k]) * b[k * kSize + j];
-  return bench::report("sgemm", ms, bench::matches(d_c.read(), want, {2e-4}));
+  return bench::report("sgemm", ms, bench::matches(d_c.read(), bench::matrix_product(a, b, kSize), {2e-4}));
 }

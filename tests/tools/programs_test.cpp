@@ -28,10 +28,11 @@ TEST_P(Program, BuildsWithoutWarningsAndPasses) {
 class KernelBenchmark : public Program {};
 
 TEST_P(KernelBenchmark, IsVectorisedAndRight) {
-  const os::Finished built = heddlecc({"-O2", "--cpu-report", kSourceRoot / GetParam()});
+  const os::Finished built = heddlecc({"-O2", "--cpu=native", "--cpu-report", kSourceRoot / GetParam()});
   ASSERT_EQ(built.status, 0) << built.errors;
   EXPECT_THAT(built.errors, testing::AllOf(HasSubstr(": vectorised"), testing::Not(HasSubstr("one thread at a time"))));
-  EXPECT_THAT(run({"./a.out"}), Prints(testing::StartsWith(fs::path(GetParam()).stem().string() + " ")));
+  EXPECT_THAT(run({"BENCH_ONCE=1", "./a.out"}),
+              Prints(testing::StartsWith(fs::path(GetParam()).stem().string() + " ")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Tests, Program, sources_in("tests/tools/programs"), name_of);
