@@ -92,6 +92,17 @@ TEST_F(Heddlecc, GivesEachDiagnosticOnceAndLeavesNothingBehind) {
   EXPECT_TRUE(fs::is_empty(at("tmp")));
 }
 
+TEST_F(Heddlecc, MendingHidesNoRealError) {
+  write("a.cu",
+        "int host_only();\n__host__ __device__ int both() { return host_only(); }\n"
+        "__global__ void kernel() { both(); }\nint main() { kernel << <1, 1>> >(); }\n");
+  const std::string source = read("a.cu");
+  const os::Finished result = heddlecc({"-c", "a.cu"});
+  EXPECT_THAT(result, FailsWith("a.cu:2:"));
+  EXPECT_EQ(occurrences(result.errors, "error: "), 1U) << result.errors;
+  EXPECT_EQ(read("a.cu"), source);
+}
+
 TEST_F(Heddlecc, ListsHeadersThatOnlyOnePassReads) {
   write("device.h", "");
   write("host.h", "");
@@ -127,7 +138,8 @@ TEST_F(Heddlecc, PrecompiledHeadersChangeNothing) {
     const std::string object = read("a.o");
     ASSERT_THAT(run(command), Succeeds());
     EXPECT_TRUE(read("a.o") == object) << macros;
-    EXPECT_THAT(read("a.d"), AllOf(HasSubstr("cuda_runtime.h"), Not(HasSubstr(".pch"))));
+    EXPECT_THAT(read("a.d"), AllOf(testing::StartsWith("a.o: \\\n  a.cu"), HasSubstr("cuda_runtime.h"),
+                                   Not(ContainsRegex("\\.pch|precompiled"))));
   }
 }
 

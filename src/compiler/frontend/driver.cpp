@@ -93,10 +93,9 @@ class Driver {
                    const Words& output_flags) const {
     os::Command command = toolchain_.compile(pass, options_, source, symbol);
     const bool preprocesses = options_.goal < Goal::Objects;
-    const std::optional<PrecompiledHeader> header = source.language == Language::Cuda && !preprocesses
-                                                        ? precompiled_header(toolchain_, pass, options_, stem)
-                                                        : std::nullopt;
-    if (header) append(command, header->flags);
+    if (source.language == Language::Cuda && !preprocesses) {
+      append(command, precompiled_header_flags(toolchain_, pass, options_, stem));
+    }
     const bool lists_files = options_.dependencies.wanted || options_.cache_entry;
     const bool all_files = options_.dependencies.system_headers || options_.cache_entry;
     if (lists_files) append(command, {all_files ? "-MD" : "-MMD", "-MT", "output", "-MF", stem + ".d"});
@@ -112,7 +111,7 @@ class Driver {
     }
     if (options_.cache_entry) outcome.search_path = take_search_path(outcome.messages);
     if (lists_files && outcome.succeeded) outcome.files_read = parse_make_rule(os::read_file(stem + ".d"));
-    if (header && all_files) append(outcome.files_read, header->files);
+    std::erase(outcome.files_read, toolchain_.precompiled_source());
     return outcome;
   }
 
@@ -190,7 +189,9 @@ class Driver {
     const DependencyOptions& wanted = options_.dependencies;
     const bool names_output = options_.goal > Goal::Objects && !options_.output.empty();
     const fs::path target = names_output ? options_.output : object_for(source);
-    const std::string rule = format_make_rule(wanted, target, outcome.files_read);
+    Paths files = {source.path};
+    append(files, outcome.files_read);
+    const std::string rule = format_make_rule(wanted, target, files);
     if (options_.goal == Goal::ListDependencies) outcome.output = wanted.file.empty() ? rule : "";
     if (!wanted.file.empty()) {
       os::write_file(wanted.file, rule);

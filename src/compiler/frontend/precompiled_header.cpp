@@ -24,7 +24,7 @@ Options for_system_headers(Options options) {
   return options;
 }
 
-/// Prints a cache entry whose product is the header, and then Clang's rule for `make`.
+/// Prints a cache entry whose product is the header.
 os::Finished precompile(os::Command command, const std::string& file) {
   const cache::FileTime started = cache::file_time_now();
   const std::string rule_file = file + ".d";
@@ -33,33 +33,27 @@ os::Finished precompile(os::Command command, const std::string& file) {
   os::Finished finished = os::run(command);
   if (finished.status != 0) return finished;
 
-  const std::string rule = os::read_file(rule_file);
-  cache::BuildInputs inputs = header_inputs(parse_make_rule(rule), take_search_path(finished.errors));
-  inputs.files.insert(command[0]);
-  std::string product;
-  cache::append_field(product, os::read_file(file));
-  return {0, cache::pack_build(product + rule, cache::record_inputs(inputs, started)), ""};
+  cache::BuildInputs inputs =
+      header_inputs(parse_make_rule(os::read_file(rule_file)), take_search_path(finished.errors));
+  inputs.files.insert({command[0], os::executable_path()});
+  return {0, cache::pack_build(os::read_file(file), cache::record_inputs(inputs, started)), ""};
 }
 
 }  // namespace
 
-std::optional<PrecompiledHeader> precompiled_header(const Toolchain& toolchain, Pass pass, const Options& options,
-                                                    const std::string& stem) {
+Words precompiled_header_flags(const Toolchain& toolchain, Pass pass, const Options& options, const std::string& stem) {
   // A header that is forced in among the host's flags would be read twice.
-  if (std::ranges::count(options.host_flags, "-include") > 0 || !cache::DiskCache::open_default()) return std::nullopt;
+  if (std::ranges::count(options.host_flags, "-include") > 0 || !cache::DiskCache::open_default()) return {};
 
-  const Input source{toolchain.root / "include/heddlecc/precompiled.h", Language::Cuda};
+  const Input source{toolchain.precompiled_source(), Language::Cuda};
   const os::Command command = toolchain.compile(pass, for_system_headers(options), source);
-  std::string request;
+  std::string request = os::executable_path();
   for (const std::string& word : command) cache::append_field(request, word);
   const std::string file = stem + ".pch";
   const cache::Build build = cache::cached_build(request, [&] { return precompile(command, file); });
-  if (!build.product) return std::nullopt;
-
-  std::string_view rest = *build.product;
-  const std::string_view header = cache::take_field(rest).value();
-  if (build.cached) os::write_file(file, header);
-  return PrecompiledHeader{{"-Xclang", "-include-pch", "-Xclang", file}, parse_make_rule(rest)};
+  if (!build.product) return {};
+  if (build.cached) os::write_file(file, *build.product);
+  return {"-Xclang", "-include-pch", "-Xclang", file};
 }
 
 }  // namespace heddle::frontend

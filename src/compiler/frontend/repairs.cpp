@@ -126,6 +126,16 @@ void add_attributes(std::string& source, std::size_t offset, const char* attribu
   }
 }
 
+/// A `__host__ __device__` function that calls host code is an error to nvcc only if a kernel uses it. Clang treats it
+/// so if it is inline. This error is the device pass's alone, so the host's function keeps its linkage.
+void make_inline(std::string& source, std::size_t offset) {
+  const std::size_t attribute = source.rfind("__device__", offset);
+  if (attribute == source.npos) return;
+  const StringRef head =
+      StringRef(source).slice(source.find_last_of("\n;{}", attribute) + 1, source.find('(', attribute));
+  if (head.contains("__host__") && !llvm::Regex("inline|[#[]").match(head)) source.insert(attribute, "inline ");
+}
+
 void mend_error(std::string& source, std::size_t offset, StringRef message) {
   const auto is = [&](const char* pattern) { return llvm::Regex(pattern).match(message); };
   if (message.starts_with("expected expression")) {
@@ -141,6 +151,9 @@ void mend_error(std::string& source, std::size_t offset, StringRef message) {
   } else if (is("^out-of-line definition of [^\n]* does not match.*note: member declaration nearly "
                 "matches\n[^\n]*__device__")) {
     add_attributes(source, offset, "__device__ ");
+  } else if (is("^reference to __host__ [^\n]* in __host__ __device__ function") &&
+             !message.contains("note: called by")) {
+    make_inline(source, offset);
   }
 }
 

@@ -30,6 +30,7 @@ struct Toolchain {
   os::Command link(const Options& options, const Words& objects, const std::filesystem::path& output) const;
 
   std::filesystem::path linker() const { return clang.parent_path() / "ld.lld"; }
+  std::filesystem::path precompiled_source() const { return root / "include/heddlecc/precompiled.h"; }
 };
 
 }  // namespace heddle::frontend

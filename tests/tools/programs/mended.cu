@@ -17,6 +17,9 @@ template <class T> T Box<T>::doubled() const { return 2 * value; }
 __host__ __device__ int plus_one(int value);
 int plus_one(int value) { return value + 1; }
 
+int four() { return 4; }
+__host__ __device__ int not_for_kernels() { return four(); }
+
 struct Count {
   int value = 0;
 };
@@ -43,5 +46,5 @@ int main(int argc, char**) {
   add << < dim3{1, 1},
            32 >> > (total, Box<int>(100));
   cudaMemcpy(host, total, sizeof(int), cudaMemcpyDeviceToHost);
-  assert(host[0] == 4 + 31 + 301);
+  assert(host[0] == not_for_kernels() + 31 + 301);
 }
