@@ -37,6 +37,7 @@ add_library(heddle STATIC
   backend/cpu/mapping.cpp
   backend/cpu/scheduler.cpp
   backend/cpu/transfer.cpp
+  runtime/compile.cpp
   runtime/device.cpp
   runtime/memory_pool.cpp
   runtime/module.cpp
@@ -53,7 +54,10 @@ add_library(heddle STATIC
   cuda/status.cpp
   cuda/stream_api.cpp
   cuda/streams.cpp
+  $<TARGET_OBJECTS:heddle_cache>
   ${stack_switch})
+set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS
+                            HEDDLE_BUILT_COMPILER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddlecc")
 add_library(heddle::heddle ALIAS heddle)
 target_include_directories(heddle PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/cuda
                                   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

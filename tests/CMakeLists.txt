@@ -1,5 +1,3 @@
 # One folder per layer.
 add_subdirectory(compiler)
-if(TARGET heddlecc)
-  add_subdirectory(tools)
-endif()
+add_subdirectory(tools)

@@ -1,6 +1,7 @@
 // The heddle command.
 #include <csignal>
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "core/cache/disk_cache.hpp"
 #include "workspace.hpp"
@@ -113,8 +114,57 @@ TEST_F(HeddleRun, WorksWithoutAHome) {
     const os::Command tool = {"env", "--unset=HEDDLE_CACHE_DIR", "--unset=XDG_CACHE_HOME", home,
                               kBuildRoot / "bin/heddle"};
     EXPECT_THAT(run(join(tool, {"run", "main.c"})), Prints("1")) << home;
+    EXPECT_THAT(run(join(tool, {"doctor"})), Prints(testing::ContainsRegex("warning +cache .*HEDDLE_CACHE_DIR")))
+        << home;
   }
   EXPECT_FALSE(fs::exists(at("absent")));
+}
+
+class HeddleReports : public Workspace {
+ protected:
+  nlohmann::json report(const os::Command& words, const os::Command& settings = {}) const {
+    return nlohmann::json::parse(
+        run(join(settings, join({kBuildRoot / "bin/heddle"}, join(words, {"--json"})))).output);
+  }
+};
+
+TEST_F(HeddleReports, DevicesFollowTheSettings) {
+  const nlohmann::json devices = report({"devices"}, {"HEDDLE_DEVICE=cpu", "HEDDLE_THREADS=3"}).at("devices");
+  ASSERT_EQ(devices.size(), 1U);
+  EXPECT_EQ(devices[0].at("multiprocessors"), 3);
+  EXPECT_EQ(devices[0].at("compute_capability"), "8.0");
+  EXPECT_EQ(devices[0].at("chosen"), true);
+  EXPECT_THAT(run({"HEDDLE_THREADS=many", kBuildRoot / "bin/heddle", "devices"}), FailsWith("HEDDLE_THREADS"));
+}
+
+TEST_F(HeddleReports, DoctorNamesWhatIsWrong) {
+  EXPECT_EQ(report({"doctor"}).at("healthy"), true);
+  for (const auto& [variable, topic] : {std::pair{"HEDDLE_DEVICE", "device"}, {"HEDDLE_COMPILER", "compiler"}}) {
+    const nlohmann::json found = report({"doctor"}, {std::string(variable) + "=\"odd\xFF"});
+    const nlohmann::json& last = found.at("checks").back();
+    EXPECT_EQ(found.at("healthy"), false);
+    EXPECT_EQ(last.at("topic"), topic);
+    EXPECT_THAT(last.at("detail").get<std::string>(), testing::HasSubstr(variable));
+  }
+}
+
+TEST_F(HeddleReports, ExplainTakesAnySpelling) {
+  for (const char* code : {"700", "0x2bc", "illegaladdress", "cudaErrorIllegalAddress", "CUDA_ERROR_ILLEGAL_ADDRESS"}) {
+    EXPECT_THAT(heddle({"explain", code}), Prints(testing::StartsWith("700: IllegalAddress"))) << code;
+  }
+  EXPECT_EQ(report({"explain", "700"}).at("sticky"), true);
+  EXPECT_EQ(report({"explain", "2"}).at("sticky"), false);
+  EXPECT_EQ(report({"explain", "999"}).at("name"), "Unknown");
+  EXPECT_EQ(report({"explain", "cudaSuccess"}).at("code"), 0);
+  for (const char* code : {"54321", "99999999999", "7x"}) {
+    EXPECT_THAT(heddle({"explain", code}), FailsWith("is not an error code"));
+  }
+}
+
+TEST_F(HeddleReports, CacheCountsAndClears) {
+  cache::DiskCache::open(at("cache"))->store("key", "value");
+  EXPECT_EQ(report({"cache"}).at("entries"), 1);
+  EXPECT_EQ(report({"cache", "--clear"}).at("entries"), 0);
 }
 
 }  // namespace

@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+
+add_executable(compile_benchmark compile_benchmark.cpp)
+target_link_libraries(compile_benchmark PRIVATE heddle heddle_cache benchmark::benchmark_main)
+add_dependencies(compile_benchmark heddlecc)

@@ -1,0 +1,49 @@
+// Run-time compilation of CUDA C++. docs/compiling-at-run-time.md is the guide.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heddle/module.hpp"
+
+namespace heddle {
+
+/// Device code, and all that is needed to compile it.
+struct Source {
+  std::string text{};
+  /// The file name in diagnostics and assertions.
+  std::string name = "source.cu";
+  /// The text of each header that the source may include, by a relative path.
+  std::map<std::string, std::string> headers{};
+  /// The value of each macro.
+  std::map<std::string, std::string> defines{};
+  /// Template kernels to instantiate, as the source would name them: "scale<float, 4>".
+  std::vector<std::string> instantiate{};
+  /// More of heddlecc's flags, a word each.
+  std::vector<std::string> flags{};
+};
+
+struct Compiled {
+  Module module;
+  /// The kernel for each name in Source::instantiate.
+  std::map<std::string, Kernel, std::less<>> instances;
+  /// The compiler's warnings and remarks.
+  std::string log;
+  /// Whether it came from the disk cache, so that no compiler ran.
+  bool cached = false;
+
+  /// One of `instances`, or any kernel that Module::kernel finds.
+  LaunchResult<Kernel> kernel(std::string_view name) const;
+};
+
+/// Compiles `source` for this machine, or takes it from the disk cache. Any thread may call it.
+///
+/// Wrong source is CompilationError::Validation. Wrong flags, or a compiler that cannot run, are Generic.
+LaunchResult<Compiled> compile(const Source& source);
+
+/// The heddlecc that `compile` runs: HEDDLE_COMPILER, or else the one built with this library, or else one on PATH.
+std::string compiler_path();
+
+}  // namespace heddle
