@@ -3,14 +3,15 @@
 
 #include "primitives.hpp"
 
+// clang-format off
 /// Those that serve as they are, for both float and double.
-#define HEDDLE_UNARY_LIBM(X)                                                                                       \
-  X(acos)                                                                                                          \
-  X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(cbrt) X(cosh) X(erf) X(erfc) X(exp10) X(expm1) X(j0) X(j1) X(log10) \
-      X(log1p) X(sinh) X(tan) X(tgamma) X(y0) X(y1)
+#define HEDDLE_UNARY_LIBM(X) \
+  X(acos) X(acosh) X(asinh) X(atan) X(atanh) X(cosh) X(erf) X(erfc) X(exp10) X(j0) X(j1) X(log10) X(sinh) X(tan) \
+  X(tgamma) X(y0) X(y1)
 #define HEDDLE_BINARY_LIBM(X) X(atan2) X(fmod) X(hypot) X(nextafter) X(remainder)
-/// Those whose float form is in elementary.cu.
-#define HEDDLE_DOUBLE_LIBM(X) X(cos) X(exp) X(exp2) X(log) X(log2) X(sin) X(tanh)
+/// Those whose float form is in elementary.cu, or is less accurate in libmvec than CUDA promises.
+#define HEDDLE_DOUBLE_LIBM(X) X(asin) X(cbrt) X(cos) X(exp) X(exp2) X(expm1) X(log) X(log1p) X(log2) X(sin) X(tanh)
+// clang-format on
 
 #define HEDDLE_DECLARE_UNARY(name)   \
   HEDDLE_LIBM(double, name, double); \

@@ -101,7 +101,7 @@ template <Mode mode, class Real>
 HEDDLE_INLINE Real fused(Real a, Real b, Real c) {
   if constexpr (mode == Mode::Down) return -fused<Mode::Up>(-a, b, -c);
   const Real nearest = fma(a, b, c);
-  if (mode == Mode::Nearest || a == 0 || b == 0) return nearest;
+  if (mode == Mode::Nearest || a == 0 || b == 0 || __builtin_isinf(c)) return nearest;
   return direct<mode>(with_error(nearest, fused_error(a, b, c, nearest)));
 }
 

@@ -41,7 +41,7 @@ HEDDLE_INLINE double bessel_i(int order, double x) {
   for (int k = 30; k > 0; --k) sum = 1 + sum * ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
   // e^x overflows sooner than the result does.
   const double root = libm_exp(x / 2);
-  return __builtin_isinf(x) ? x : root * (sum / __builtin_sqrt(2 * __heddle::special::kPi * x)) * root;
+  return __builtin_isinf(root) ? root : root * (sum / __builtin_sqrt(2 * __heddle::special::kPi * x)) * root;
 }
 
 template <class Real>
@@ -56,6 +56,11 @@ HEDDLE_INLINE double length(int count, const Real* elements) {
 HEDDLE_DOUBLE_LIBM(HEDDLE_DOUBLE)
 HEDDLE_UNARY_LIBM(HEDDLE_UNARY)
 HEDDLE_BINARY_LIBM(HEDDLE_BINARY)
+
+HEDDLE_THROUGH_DOUBLE(asin)
+HEDDLE_THROUGH_DOUBLE(cbrt)
+HEDDLE_THROUGH_DOUBLE(expm1)
+HEDDLE_THROUGH_DOUBLE(log1p)
 
 HEDDLE_SPECIAL(cospi)
 HEDDLE_SPECIAL(erfcinv)
