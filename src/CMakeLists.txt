@@ -46,14 +46,17 @@ add_library(heddle STATIC
   runtime/stream.cpp
   cuda/allocation_api.cpp
   cuda/allocations.cpp
+  cuda/array_api.cpp
   cuda/context.cpp
   cuda/copy_api.cpp
   cuda/device_api.cpp
   cuda/graph_api.cpp
+  cuda/images.cpp
   cuda/kernel_api.cpp
   cuda/status.cpp
   cuda/stream_api.cpp
   cuda/streams.cpp
+  cuda/texture_api.cpp
   $<TARGET_OBJECTS:heddle_cache>
   ${stack_switch})
 set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -1,3 +1,5 @@
 # One folder per layer.
 add_subdirectory(compiler)
 add_subdirectory(tools)
+add_subdirectory(device)
+add_subdirectory(fuzz)

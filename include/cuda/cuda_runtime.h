@@ -2,6 +2,7 @@
 #ifndef __CUDA_RUNTIME_H__ /* Programs test for this name. */
 #define __CUDA_RUNTIME_H__
 
+#include "channel_descriptor.h"
 #include "cuda_runtime_api.h"
 #include "host_defines.h"
 #include "vector_functions.h"

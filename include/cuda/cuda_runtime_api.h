@@ -5,6 +5,7 @@
 #define __CUDA_RUNTIME_API_H__
 
 #include "driver_types.h"
+#include "texture_types.h"
 
 #define CUDART_VERSION 13000
 
@@ -171,6 +172,8 @@ cudaError_t heddleOccupancyBestBlockSize(int* min_grid_size, int* block_size, co
 #ifdef __cplusplus
 }
 #endif
+
+#include "detail/texture_api.h"
 
 static __inline__ cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) {
   cudaExtent extent = {width, height, depth};

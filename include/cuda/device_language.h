@@ -17,7 +17,9 @@
 #include "detail/memory.h"
 #include "detail/min_max.h"
 #include "detail/packed_integers.h"
+#include "detail/surfaces.h"
 #include "detail/synchronisation.h"
+#include "detail/textures.h"
 #include "detail/warp.h"
 
 #endif

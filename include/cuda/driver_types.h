@@ -281,7 +281,7 @@ typedef struct cudaPitchedPtr {
   size_t pitch, xsize, ysize;
 } cudaPitchedPtr;
 
-/* Arrays cannot be created, so `srcArray` and `dstArray` must be null. */
+/* Each side is an array or a pointer. With an array, the width and that side's x count its elements, not bytes. */
 typedef struct cudaMemcpy3DParms {
   struct cudaArray* srcArray;
   cudaPos srcPos;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cuda/allocations.hpp"
+#include "cuda/images.hpp"
 #include "cuda/streams.hpp"
 
 struct CUgraphNode_st {};
@@ -31,6 +32,7 @@ struct Preferences {
 struct Context {
   Streams streams;
   Allocations allocations;
+  Images images;
   Handles<CUevent_st> events{"event", cudaErrorInvalidResourceHandle};
   Handles<CUgraph_st> graphs{"graph", cudaErrorInvalidValue};
   Handles<CUgraphExec_st> executables{"executable graph", cudaErrorInvalidValue};

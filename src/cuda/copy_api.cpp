@@ -72,8 +72,8 @@ Array slices(const cudaPitchedPtr& array, cudaPos at, cudaExtent extent) {
 
 Extent extent_of(cudaExtent extent) { return {extent.width, extent.height, extent.depth}; }
 
-void copy_3d(const cudaMemcpy3DParms& p, Async async) {
-  require(!p.srcArray && !p.dstArray, cudaErrorNotSupported, "CUDA arrays are not supported; use linear memory");
+void copy_3d(const cudaMemcpy3DParms& asked, Async async) {
+  const cudaMemcpy3DParms p = without_arrays(asked);
   copy(slices(p.dstPtr, p.dstPos, p.extent), slices(p.srcPtr, p.srcPos, p.extent), extent_of(p.extent), p.kind, async);
 }
 

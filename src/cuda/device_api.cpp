@@ -38,6 +38,7 @@ cudaDeviceProp describe(Device device) {
   p.maxBlocksPerMultiProcessor = limits.max_blocks_per_multiprocessor;
   p.memPitch = INT_MAX;
   p.textureAlignment = p.surfaceAlignment = 256;
+  describe_image_limits(p);
   p.texturePitchAlignment = 32;
 
   // A process cannot find these out, and programs divide by them: they are those of two channels of DDR4-3200.
@@ -148,6 +149,7 @@ cudaError_t cudaDeviceReset() {
     context->streams.remove_all_of(device);
     context->events.remove_if([&](const CUevent_st& event) { return event.device == device; });
     context->allocations.remove_all_of(device.index());
+    context->images.remove_all_of(device.index());
     context->preferences.erase(device.index());
   });
 }

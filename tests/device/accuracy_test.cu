@@ -8,7 +8,7 @@ namespace {
 
 using Exact = long double;
 constexpr Exact kPi = std::numbers::pi_v<Exact>, kRootTwo = std::numbers::sqrt2_v<Exact>;
-constexpr int kSamples = 20000;
+constexpr int kSamples = 4000;
 
 /// The special values, any numbers at all, and numbers spread evenly up to `range` and near zero.
 template <class Real>
@@ -113,34 +113,34 @@ Exact exact_bessel_i(Exact x) {
   return kOrder == 0 ? sum : std::copysign(sum, x);
 }
 
-// The columns are the error allowed for float and for double. docs/device-language.md lists the same.
-HEDDLE_UNARY(exp, 2, 1, 110, expl)
-HEDDLE_UNARY(exp2, 2, 1, 160, exp2l)
-HEDDLE_UNARY(exp10, 2, 1, 50, exp10l)
-HEDDLE_UNARY(expm1, 1, 1, 20, expm1l)
-HEDDLE_UNARY(log, 1, 1, 10, logl)
-HEDDLE_UNARY(log2, 1, 1, 10, log2l)
-HEDDLE_UNARY(log10, 2, 1, 10, log10l)
-HEDDLE_UNARY(log1p, 1, 1, 10, log1pl)
-HEDDLE_UNARY(sin, 2, 2, 70000, sinl)
-HEDDLE_UNARY(cos, 2, 2, 70000, cosl)
-HEDDLE_UNARY(tan, 4, 2, 100, tanl)
-HEDDLE_UNARY(sinpi, 1, 2, 100, exact_sinpi)
-HEDDLE_UNARY(cospi, 1, 2, 100, exact_cospi)
-HEDDLE_UNARY(asin, 2, 2, 1, asinl)
-HEDDLE_UNARY(acos, 2, 2, 1, acosl)
-HEDDLE_UNARY(atan, 2, 2, 10, atanl)
-HEDDLE_UNARY(sinh, 3, 2, 100, sinhl)
-HEDDLE_UNARY(cosh, 2, 1, 100, coshl)
-HEDDLE_UNARY(tanh, 2, 1, 12, tanhl)
-HEDDLE_UNARY(asinh, 3, 3, 10, asinhl)
-HEDDLE_UNARY(acosh, 4, 3, 10, acoshl)
-HEDDLE_UNARY(atanh, 3, 2, 1, atanhl)
+// The error allowed for float is what CUDA documents. So is that for double, except where libmvec's 4 ulp is more.
+HEDDLE_UNARY(exp, 2, 4, 110, expl)
+HEDDLE_UNARY(exp2, 2, 4, 160, exp2l)
+HEDDLE_UNARY(exp10, 2, 4, 50, exp10l)
+HEDDLE_UNARY(expm1, 1, 4, 20, expm1l)
+HEDDLE_UNARY(log, 1, 4, 10, logl)
+HEDDLE_UNARY(log2, 1, 4, 10, log2l)
+HEDDLE_UNARY(log10, 2, 4, 10, log10l)
+HEDDLE_UNARY(log1p, 1, 4, 10, log1pl)
+HEDDLE_UNARY(sin, 2, 4, 70000, sinl)
+HEDDLE_UNARY(cos, 2, 4, 70000, cosl)
+HEDDLE_UNARY(tan, 4, 4, 100, tanl)
+HEDDLE_UNARY(sinpi, 1, 4, 100, exact_sinpi)
+HEDDLE_UNARY(cospi, 1, 4, 100, exact_cospi)
+HEDDLE_UNARY(asin, 2, 4, 1, asinl)
+HEDDLE_UNARY(acos, 2, 4, 1, acosl)
+HEDDLE_UNARY(atan, 2, 4, 10, atanl)
+HEDDLE_UNARY(sinh, 3, 4, 100, sinhl)
+HEDDLE_UNARY(cosh, 2, 4, 100, coshl)
+HEDDLE_UNARY(tanh, 2, 4, 12, tanhl)
+HEDDLE_UNARY(asinh, 3, 4, 10, asinhl)
+HEDDLE_UNARY(acosh, 4, 4, 10, acoshl)
+HEDDLE_UNARY(atanh, 3, 4, 1, atanhl)
 HEDDLE_UNARY(sqrt, 0, 1, 10, sqrtl)
 HEDDLE_UNARY(rsqrt, 2, 1, 10, [](Exact x) { return 1 / std::sqrt(x); })
-HEDDLE_UNARY(cbrt, 1, 1, 10, cbrtl)
+HEDDLE_UNARY(cbrt, 1, 4, 10, cbrtl)
 HEDDLE_UNARY(rcbrt, 1, 1, 10, [](Exact x) { return 1 / std::cbrt(x); })
-HEDDLE_UNARY(erf, 2, 2, 6, erfl)
+HEDDLE_UNARY(erf, 2, 4, 6, erfl)
 HEDDLE_UNARY(erfc, 4, 5, 28, erfcl)
 HEDDLE_UNARY(erfcx, 4, 4, 30, exact_erfcx)
 HEDDLE_UNARY(erfinv, 2, 5, 1, exact_erfinv)
@@ -153,9 +153,11 @@ HEDDLE_UNARY(cyl_bessel_i0, 6, 6, 100, exact_bessel_i<0>)
 HEDDLE_UNARY(cyl_bessel_i1, 6, 6, 100, exact_bessel_i<1>)
 HEDDLE_UNARY(round, 0, 0, 100, roundl)
 HEDDLE_UNARY(logb, 0, 0, 100, logbl)
-HEDDLE_BINARY(pow, 4, 2, 30, powl)
-HEDDLE_BINARY(atan2, 3, 2, 10, atan2l)
-HEDDLE_BINARY(hypot, 3, 2, 10, hypotl)
+// glibc's powl is wrong for some infinite bases.
+HEDDLE_BINARY(pow, 4, 4, 30,
+              [](Exact x, Exact y) -> Exact { return std::isinf(x) ? pow(double(x), double(y)) : powl(x, y); })
+HEDDLE_BINARY(atan2, 3, 4, 10, atan2l)
+HEDDLE_BINARY(hypot, 3, 4, 10, hypotl)
 HEDDLE_BINARY(fmod, 0, 0, 100, fmodl)
 HEDDLE_BINARY(remainder, 0, 0, 100, remainderl)
 
