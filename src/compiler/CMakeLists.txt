@@ -29,11 +29,14 @@ add_library(
   simt/divergence.cpp
   simt/frame.cpp
   simt/gang_values.cpp
+  simt/interleave_loops.cpp
   simt/lane_loop.cpp
+  simt/loop_step.cpp
   simt/polling.cpp
   simt/private_arrays.cpp
   simt/region_tree.cpp
   simt/schedule_gangs.cpp
+  simt/serialise_loops.cpp
   simt/shape.cpp
   simt/slow_spots.cpp
   simt/split_barriers.cpp

@@ -127,10 +127,7 @@ Variant emit_thread_variant(Function& kernel, const KernelTraits& traits) {
 }
 
 void suspend_at_meetings(Function& function) {
-  for (const PollingLoop& loop : find_polling_loops(function)) {
-    Builder builder(&*loop.header->getFirstInsertionPt());
-    call_primitive(builder, Primitive::Poll);
-  }
+  relax_polling_loops(function, /*yields=*/false);
   // Sites need only differ within a kernel and its callees.
   uint32_t site = static_cast<uint32_t>(std::distance(function.getParent()->begin(), function.getIterator())) << 16;
   for (CallInst* call : collect<CallInst>(function)) {

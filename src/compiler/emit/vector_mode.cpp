@@ -1,8 +1,13 @@
 #include "compiler/emit/vector_mode.hpp"
 
+#include "compiler/ir/llvm_passes.hpp"
+#include "compiler/ir/primitive.hpp"
 #include "compiler/ir/source_location.hpp"
+#include "compiler/simt/interleave_loops.hpp"
+#include "compiler/simt/polling.hpp"
 #include "compiler/simt/private_arrays.hpp"
 #include "compiler/simt/schedule_gangs.hpp"
+#include "compiler/simt/serialise_loops.hpp"
 #include "compiler/simt/slow_spots.hpp"
 #include "compiler/simt/split_barriers.hpp"
 
@@ -26,6 +31,24 @@ SmallVector<Gang> choose_gangs(unsigned lanes, const KernelTraits& traits, const
   return gangs;
 }
 
+/// A warp function that might have to wait for lanes, which lock-step code cannot do.
+std::optional<Diagnostic> find_obstacle(const Regions& regions, const Divergence& divergence) {
+  if (const Instruction* call = divergence.meeting_across_arms()) {
+    return diagnose(*call, "lanes may meet at this warp function from both arms of a branch");
+  }
+  if (!divergence.splits()) return std::nullopt;
+  for (const RegionTree& region : regions) {
+    const auto calls = collect<CallInst>(region.function());
+    const auto* warp_function = find_if(calls, [](CallInst* call) { return is_warp_function(primitive_of(call)); });
+    const bool polls = any_of(calls, [](CallInst* call) { return primitive_of(call) == Primitive::Poll; });
+    if (polls && warp_function != calls.end()) {
+      return diagnose(**warp_function,
+                      "lanes may reach this warp function while others wait in a loop for another thread");
+    }
+  }
+  return std::nullopt;
+}
+
 /// Rows narrower than the gang cost more scalar work, but give a stride to the likes of `threadIdx.x % 16`.
 Gang with_best_rows(Gang gang, const Regions& regions, const Target& target) {
   if (gang.is_ragged) return gang;
@@ -34,11 +57,28 @@ Gang with_best_rows(Gang gang, const Regions& regions, const Target& target) {
   for (; gang.row_lanes >= kNarrowestRow && fewest > 0; gang.row_lanes /= 2) {
     const Divergence divergence(regions, gang);
     const size_t count = find_slow_spots(regions, divergence, target).size();
-    if (count >= fewest || (gang.row_lanes < gang.width && divergence.meeting_across_arms())) continue;
+    if (count >= fewest || (gang.row_lanes < gang.width && find_obstacle(regions, divergence))) continue;
     fewest = count;
     best = gang;
   }
   return best;
+}
+
+/// Takes loops out of lock-step, in either direction, where that is faster.
+void reorder_loops(Function& kernel, const Gang& tile, const Target& target) {
+  run_llvm_passes(&kernel, kCanonicalControlFlow);
+  Regions whole;
+  const RegionTree& tree = whole.emplace_back(kernel);
+  const Gang gang = with_best_rows(tile, whole, target);
+  const Divergence divergence(whole, gang);
+  const SmallVector<const Loop*> serial = find_serial_loops(tree, divergence);
+  SmallVector<std::pair<BasicBlock*, BasicBlock*>> skipping;
+  for (const Loop* loop : find_skipping_loops(tree, divergence)) {
+    if (none_of(serial, [&](const Loop* outer) { return outer->contains(loop); }))
+      skipping.emplace_back(loop->getHeader(), loop->getLoopLatch());
+  }
+  for (const auto& [header, latch] : skipping) interleave_loop(*header, *latch);
+  for (const Loop* loop : serial) serialise_loop(loop->getBlocks());
 }
 
 std::string name_of(const Gang& gang) {
@@ -52,7 +92,10 @@ VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits
   const unsigned lanes = traits.needs_warps ? abi::kWarpSize : target.lanes;
   ValueToValueMapTy unused;
   Function* copy = CloneFunction(&kernel, unused);
-  const uint64_t private_bytes = place_private_arrays(*copy, lanes);
+  uint64_t private_bytes = place_private_arrays(*copy, lanes);
+  relax_polling_loops(*copy, /*yields=*/true);
+  if (target.specialises) reorder_loops(*copy, {lanes, lanes, lanes}, target);
+  private_bytes = place_private_arrays(*copy, lanes, private_bytes);
   const SmallVector<Function*> functions = split_barriers(*copy);
   dump(*kernel.getParent(), "regions");
 
@@ -63,9 +106,9 @@ VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits
   for (const Gang& tile : choose_gangs(lanes, traits, target)) {
     const Gang gang = with_best_rows(tile, regions, target);
     const Divergence by_gang(regions, gang);
-    if (const Instruction* call = by_gang.meeting_across_arms()) {
+    if (std::optional<Diagnostic> obstacle = find_obstacle(regions, by_gang)) {
       if (!result.variants.empty()) continue;
-      result.remarks = {diagnose(*call, "lanes may meet at this warp function from both arms of a branch")};
+      result.remarks = {std::move(*obstacle)};
       break;
     }
     if (result.variants.empty()) result.remarks = find_slow_spots(regions, by_gang, target);

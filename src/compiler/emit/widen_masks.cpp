@@ -11,6 +11,21 @@ namespace {
 
 bool is_mask(const Value* value) { return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1); }
 
+/// LLVM merges the tests for all lanes and for none into a switch, which would need the mask packed into bits.
+void split_switch_on_mask(SwitchInst* choice) {
+  const auto* bits = dyn_cast<BitCastInst>(choice->getCondition());
+  if (!bits || !is_mask(bits->getOperand(0))) return;
+  while (choice->getNumCases() > 0) {
+    BasicBlock *test = choice->getParent(), *target = choice->case_begin()->getCaseSuccessor();
+    Value* matches = Builder(choice).CreateICmpEQ(choice->getCondition(), choice->case_begin()->getCaseValue());
+    BasicBlock* rest = test->splitBasicBlock(choice);
+    for (PHINode& phi : target->phis()) phi.setIncomingBlock(phi.getBasicBlockIndex(rest), test);
+    ReplaceInstWithInst(test->getTerminator(), BranchInst::Create(target, rest, matches));
+    choice->removeCase(choice->case_begin());
+  }
+  ReplaceInstWithInst(choice, BranchInst::Create(choice->getDefaultDest()));
+}
+
 class MaskWidener {
  public:
   MaskWidener(Function& function, unsigned vector_bytes)
@@ -101,6 +116,7 @@ class MaskWidener {
 void widen_masks(Function& function, unsigned vector_bytes) {
   if (function.isDeclaration()) return;
   removeUnreachableBlocks(function);
+  for_each(collect<SwitchInst>(function), split_switch_on_mask);
   MaskWidener(function, vector_bytes).run(function);
 }
 

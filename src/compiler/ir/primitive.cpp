@@ -11,14 +11,14 @@ namespace {
 constexpr StringLiteral kPrefix = "__heddle_";
 
 // In the order of the enumerators.
-constexpr auto kNames =
-    std::to_array<StringLiteral>({"",           "thread_x",       "thread_y",    "thread_z",    "block_x",
-                                  "block_y",    "block_z",        "block_dim_x", "block_dim_y", "block_dim_z",
-                                  "grid_dim_x", "grid_dim_y",     "grid_dim_z",  "warp_lane",   "gang_lane",
-                                  "context",    "arguments",      "globals",     "shared_base", "gang_private",
-                                  "barrier",    "warp_barrier",   "shuffle",     "ballot",      "active_mask",
-                                  "is_shared",  "fail_assertion", "print",       "allocate",    "release",
-                                  "poll",       "libm",           "stop",        "suspend"});
+// clang-format off
+constexpr auto kNames = std::to_array<StringLiteral>({
+    "", "thread_x", "thread_y", "thread_z", "block_x", "block_y", "block_z", "block_dim_x", "block_dim_y",
+    "block_dim_z", "grid_dim_x", "grid_dim_y", "grid_dim_z", "warp_lane", "gang_lane", "context", "arguments",
+    "globals", "shared_base", "gang_private",
+    "barrier", "warp_barrier", "shuffle", "ballot", "active_mask", "is_shared", "fail_assertion", "print", "allocate",
+    "release", "poll", "libm", "stop", "yield", "whole_gang", "suspend"});
+// clang-format on
 static_assert(kNames.size() == static_cast<size_t>(Primitive::Suspend) + 1);
 
 std::string name_of(Primitive which) { return (kPrefix + kNames[static_cast<size_t>(which)]).str(); }
@@ -93,7 +93,8 @@ CallInst* read_register(Builder& builder, Primitive which) {
 
 CallInst* call_primitive(Builder& builder, Primitive which, ArrayRef<Value*> arguments) {
   Module& module = *builder.GetInsertBlock()->getModule();
-  auto* type = FunctionType::get(builder.getVoidTy(), /*isVarArg=*/!arguments.empty());
+  Type* result = which == Primitive::WholeGang ? builder.getInt1Ty() : builder.getVoidTy();
+  auto* type = FunctionType::get(result, /*isVarArg=*/!arguments.empty());
   CallInst* call = builder.CreateCall(module.getOrInsertFunction(name_of(which), type), arguments);
   call->setConvergent();
   call->setCannotMerge();

@@ -42,6 +42,10 @@ enum class Primitive {
   Libm,
   /// Ends the kernel with the abi::Stop that is its argument.
   Stop,
+  /// Lets the block's other threads run, without waiting for them.
+  Yield,
+  /// Whether every lane of the gang is running this very call. Only ever the condition of a branch.
+  WholeGang,
   /// Ends a region. Its arguments are the next region's number, then that region's arguments.
   Suspend,
 };
@@ -61,7 +65,7 @@ constexpr Primitive along(Primitive x, unsigned axis) {
 
 llvm::Function* declare_register(llvm::Module& module, Primitive which);
 llvm::CallInst* read_register(Builder& builder, Primitive which);
-/// Calls a primitive that returns nothing.
+/// Calls WholeGang, or a primitive that returns nothing.
 llvm::CallInst* call_primitive(Builder& builder, Primitive which, llvm::ArrayRef<llvm::Value*> arguments = {});
 
 /// Whether `pointer` is certain to derive from the address that `base` gives.

@@ -28,6 +28,14 @@ class Divergence::Spread {
 
   Label new_label() { return label_count_++; }
 
+  /// Lanes that have parted never go this way.
+  bool needs_whole_gang(const BasicBlock* block) const {
+    const BasicBlock* before = block->getSinglePredecessor();
+    const auto* branch = before ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
+    return branch && branch->isConditional() && branch->getSuccessor(0) == block &&
+           primitive_of(branch->getCondition()) == Primitive::WholeGang && result_.shapes_.is_for_gang();
+  }
+
   void follow(const BasicBlock* target, Label label) {
     if (loop_ && target == loop_->getHeader()) {
       going_round_ = label;
@@ -50,7 +58,7 @@ class Divergence::Spread {
       some_ended_ |= succ_empty(block);
       for (const BasicBlock* target : successors(block)) {
         const bool is_inner_back_edge = tree_.is_back_edge(block, target) && tree_.loop_of(target) != loop_;
-        if (!is_inner_back_edge) follow(target, label);
+        if (!is_inner_back_edge && !needs_whole_gang(target)) follow(target, label);
       }
     }
     return loop_ == nullptr;
@@ -66,6 +74,7 @@ class Divergence::Spread {
       loop->getUniqueExitBlocks(exits);
       leaving.clear();
       for (const BasicBlock* exit : exits) {
+        if (needs_whole_gang(exit)) continue;
         result_.divergent_joins_.insert(exit);
         leaving.emplace_back(exit, new_label());
       }

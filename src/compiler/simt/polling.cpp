@@ -115,7 +115,9 @@ SmallVector<PollingLoop, 2> find_polling_loops(Function& function) {
   SmallVector<PollingLoop, 2> found;
   for (const Loop* loop : loops.getLoopsInPreorder()) {
     if (Instruction* read = LoopInspector(*loop, dominators).find_polled_read()) {
-      found.push_back({loop->getHeader(), read});
+      SmallVector<BasicBlock*> latches;
+      loop->getLoopLatches(latches);
+      for (BasicBlock* latch : latches) found.push_back({latch, loop->getHeader(), read});
     }
   }
   // A cycle with several entries is no Loop. Suspect it if there is anything to poll.
@@ -124,9 +126,19 @@ SmallVector<PollingLoop, 2> find_polling_loops(Function& function) {
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
   FindFunctionBackedges(function, back_edges);
   for (const auto& [from, to] : back_edges) {
-    if (!dominators.dominates(to, from)) found.push_back({const_cast<BasicBlock*>(to), &*read});
+    if (!dominators.dominates(to, from))
+      found.push_back({const_cast<BasicBlock*>(from), const_cast<BasicBlock*>(to), &*read});
   }
   return found;
+}
+
+void relax_polling_loops(Function& function, bool yields) {
+  for (const PollingLoop& loop : find_polling_loops(function)) {
+    if (!is_contained(successors(loop.latch), loop.header)) continue;  // A switch had this edge twice.
+    Builder builder(SplitBlockPredecessors(loop.header, loop.latch, ".poll")->getTerminator());
+    call_primitive(builder, Primitive::Poll);
+    if (yields) call_primitive(builder, Primitive::Yield);
+  }
 }
 
 }  // namespace heddle::compiler

@@ -74,8 +74,7 @@ Value* distance(Builder& builder, Value* start, Value* pointer) {
 
 }  // namespace
 
-uint64_t place_private_arrays(Function& kernel, unsigned lanes) {
-  uint64_t size = 0;
+uint64_t place_private_arrays(Function& kernel, unsigned lanes, uint64_t size) {
   for (AllocaInst* array : collect<AllocaInst>(kernel)) {
     const uint64_t bytes =
         alignTo(array->getAllocationSize(kernel.getDataLayout())->getFixedValue(), array->getAlign());

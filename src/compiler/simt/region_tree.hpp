@@ -6,6 +6,9 @@
 
 namespace heddle::compiler {
 
+/// The function passes that give the form that a RegionTree needs.
+inline constexpr llvm::StringLiteral kCanonicalControlFlow = "lower-switch,fix-irreducible,loop-simplify,lcssa";
+
 /// A region's control flow as a tree that can be emitted top down with every definition enclosing its uses.
 ///
 /// It is the dominator tree, except that each loop is a node of its own: its first child is its header, and its other

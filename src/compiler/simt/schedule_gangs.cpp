@@ -14,6 +14,7 @@ namespace {
 
 /// No barrier leads to the first region, so its number also stands for having ended.
 constexpr unsigned kEnded = 0;
+constexpr int64_t kNextRegionOffset = 8;
 
 class Scheduler {
  public:
@@ -37,10 +38,13 @@ class Scheduler {
   using GangBody = function_ref<void(Value* frame, Mask threads)>;
 
   bool has_barriers() const { return regions_.size() > 1; }
-  bool splits() const { return by_block_.splits() || values_.divergence.splits(); }
+  bool gang_splits() const { return values_.divergence.splits(); }
+  bool splits() const { return by_block_.splits() || gang_splits(); }
   bool has_idle_lanes() const { return gang_.is_ragged || values_.divergence.loses_threads(); }
-  /// A frame starts with each lane's next region if the block splits, and else with the lanes that have not ended.
-  uint64_t status_bytes() const { return splits() ? 4 * gang_.lanes : tracks_endings() ? 8 : 0; }
+  /// A frame starts with each lane's next region if the gang splits, and else with its live lanes and their region.
+  uint64_t status_bytes() const {
+    return gang_splits() ? 4 * gang_.lanes : splits() || tracks_endings() ? kNextRegionOffset + 4 : 0;
+  }
   bool tracks_endings() const { return has_barriers() && (has_idle_lanes() || by_block_.loses_threads()); }
 
   Value* block_dim(unsigned axis) { return read_register(builder_, along(Primitive::BlockDimX, axis)); }
@@ -129,38 +133,75 @@ class Scheduler {
     builder_.SetInsertPoint(end);
   }
 
-  /// Threads may wait at different barriers, which a GPU counts as one. Each round takes every thread to its next.
+  /// Threads may wait at different barriers, which a GPU counts as one. Each round takes every thread on to its next
+  /// barrier or yield; but while any thread has only yielded, those at barriers stay there.
   void run_in_rounds() {
-    Type* status_type = widen(builder_.getInt32Ty(), gang_.lanes);
-    AllocaInst* any_waits = new_variable(builder_, builder_.getFalse());
-    const auto run = [&](const RegionTree& region, Value* frame, Mask mask) {
-      run_gang(region, frame, mask, [&](Mask lanes, unsigned successor) {
-        Value* others = builder_.CreateAlignedLoad(status_type, frame, Align(64));
-        builder_.CreateAlignedStore(lanes.blend(builder_, ConstantInt::get(status_type, successor), others), frame,
-                                    Align(64));
-        builder_.CreateStore(builder_.getTrue(), any_waits);
+    AllocaInst *any_waits = new_variable(builder_, builder_.getFalse()),
+               *any_yields = new_variable(builder_, builder_.getFalse());
+    const auto run = [&](unsigned number, Value* frame, Mask mask) {
+      set_next_region(frame, mask, kEnded);
+      run_gang(regions_[number], frame, mask, [&](Mask lanes, unsigned successor) {
+        set_next_region(frame, lanes, successor);
+        builder_.CreateStore(builder_.getTrue(),
+                             follows_yield(regions_[successor].function()) ? any_yields : any_waits);
       });
-    };
-    const auto mark_ended = [&](Value* frame) {
-      builder_.CreateAlignedStore(ConstantInt::get(status_type, kEnded), frame, Align(64));
     };
     for_each_gang([&](Value* frame, Mask threads) {
-      mark_ended(frame);
-      run(regions_.front(), frame, threads);
+      if (gang_splits()) set_next_region(frame, Mask::full(builder_, gang_.lanes), kEnded);
+      run(0, frame, threads);
     });
     emit_do_while(builder_, [&] {
-      builder_.CreateStore(builder_.getFalse(), any_waits);
+      Value* holds_barriers = load_variable(builder_, any_yields);
+      builder_.CreateStore(builder_.getFalse(), any_yields);
+      builder_.CreateStore(builder_.CreateAnd(holds_barriers, load_variable(builder_, any_waits)), any_waits);
       for (const RegionTree& region : regions_) frames_.restore_block(region.function());
-      for_each_gang([&](Value* frame, Mask) {
-        Value* status = builder_.CreateAlignedLoad(status_type, frame, Align(64));
-        mark_ended(frame);
-        for (unsigned number = 1; number < regions_.size(); ++number) {
-          const Mask waiting(builder_.CreateICmpEQ(status, ConstantInt::get(status_type, number)));
-          emit_if(builder_, waiting.any(builder_), [&] { run(regions_[number], frame, waiting); });
-        }
+      for_each_gang([&](Value* frame, Mask threads) {
+        dispatch(frame, threads, [&](unsigned number, Mask waiting) {
+          Value* may_go =
+              follows_yield(regions_[number].function()) ? builder_.getTrue() : builder_.CreateNot(holds_barriers);
+          emit_if(builder_, may_go, [&] { run(number, frame, waiting); });
+        });
       });
-      return load_variable(builder_, any_waits);
+      return builder_.CreateOr(load_variable(builder_, any_waits), load_variable(builder_, any_yields));
     });
+  }
+
+  void set_next_region(Value* frame, Mask lanes, unsigned number) {
+    if (gang_splits()) {
+      Type* type = widen(builder_.getInt32Ty(), gang_.lanes);
+      builder_.CreateAlignedStore(
+          lanes.blend(builder_, ConstantInt::get(type, number), builder_.CreateAlignedLoad(type, frame, Align(64))),
+          frame, Align(64));
+    } else {
+      builder_.CreateStore(builder_.getInt32(number), offset_by(builder_, frame, kNextRegionOffset));
+      if (has_idle_lanes() && number != kEnded) builder_.CreateStore(lanes.bits(builder_), frame);
+    }
+  }
+
+  /// Calls `resume` for each region that lanes of the gang are waiting to run.
+  void dispatch(Value* frame, Mask threads, function_ref<void(unsigned, Mask)> resume) {
+    const auto numbers = seq<unsigned>(1, regions_.size());
+    if (gang_splits()) {
+      Value* status = builder_.CreateAlignedLoad(widen(builder_.getInt32Ty(), gang_.lanes), frame, Align(64));
+      for (const unsigned number : numbers) {
+        const Mask waiting(builder_.CreateICmpEQ(status, ConstantInt::get(status->getType(), number)));
+        emit_if(builder_, waiting.any(builder_), [&] { resume(number, waiting); });
+      }
+      return;
+    }
+    const Mask alive = has_idle_lanes()
+                           ? Mask::from_bits(builder_, builder_.CreateLoad(builder_.getIntNTy(gang_.lanes), frame))
+                           : threads;
+    BasicBlock* done = new_block(builder_, "resumed");
+    SwitchInst* choice = builder_.CreateSwitch(
+        builder_.CreateLoad(builder_.getInt32Ty(), offset_by(builder_, frame, kNextRegionOffset)), done);
+    for (const unsigned number : numbers) {
+      builder_.SetInsertPoint(new_block(builder_, "region"));
+      choice->addCase(builder_.getInt32(number), builder_.GetInsertBlock());
+      resume(number, alive);
+      builder_.CreateBr(done);
+    }
+    builder_.SetInsertPoint(done);
   }
 
   Builder& builder_;

@@ -142,7 +142,7 @@ Shape ShapeTable::derive_call(const CallInst& call) const {
   if (is_register(primitive)) return register_shape(primitive, gang_);
   const auto is_uniform = [&](unsigned index) { return (*this)[call.getArgOperand(index)].is_uniform(); };
   if (primitive == Primitive::IsShared) return is_uniform(0) ? Shape::affine(0) : Shape::varying();
-  const bool is_same_for_warp = primitive == Primitive::ActiveMask ||
+  const bool is_same_for_warp = primitive == Primitive::ActiveMask || primitive == Primitive::WholeGang ||
                                 (primitive == Primitive::Ballot && is_uniform(0)) ||
                                 (primitive == Primitive::Shuffle && (is_uniform(1) || is_uniform(2)));
   return gang_ && is_same_for_warp ? Shape::affine(0) : Shape::varying();

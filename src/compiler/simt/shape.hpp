@@ -48,6 +48,7 @@ class ShapeTable {
   /// Without a gang, "uniform" means the same for the whole block.
   explicit ShapeTable(std::optional<Gang> gang) : gang_(gang) {}
 
+  bool is_for_gang() const { return gang_.has_value(); }
   Shape operator[](const llvm::Value* value) const;
   /// Returns whether that changed anything.
   bool set(const llvm::Value* value, Shape shape) { return std::exchange(shapes_[value], shape) != shape; }

@@ -5,6 +5,7 @@
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/primitive.hpp"
 #include "compiler/ir/source_location.hpp"
+#include "compiler/simt/serialise_loops.hpp"
 #include "compiler/simt/widen_calls.hpp"
 #include "compiler/simt/widen_memory.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 
 std::optional<std::string> why_slow(const CallInst& call, const Divergence& divergence, const Target& target) {
   const Function* callee = call.getCalledFunction();
+  if (call.hasFnAttr(kSerialLoopAttribute)) return "loop per thread: its length varies, and it would mostly gather";
   if (calls_device_function(call)) {
     return callee ? "call per thread: '" + demangle(callee->getName()) + "' is recursive"
                   : "call per thread: the function is called through a pointer";

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/ir/primitive.hpp"
+#include "compiler/simt/region_tree.hpp"
 
 namespace heddle::compiler {
 
@@ -143,9 +144,14 @@ SmallVector<Function*> split_barriers(Function& kernel) {
   BasicBlock* start = kernel.getEntryBlock().splitBasicBlock(kernel.getEntryBlock().begin());
   SmallVector<CallInst*> barriers;
   SmallVector<BasicBlock*> resumes;
+  SmallVector<bool> are_yields;
   for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&kernel)) {
     for (Instruction& instruction : *block) {
-      if (primitive_of(&instruction) == Primitive::Barrier) barriers.push_back(cast<CallInst>(&instruction));
+      const Primitive primitive = primitive_of(&instruction);
+      if (primitive == Primitive::Barrier || primitive == Primitive::Yield) {
+        barriers.push_back(cast<CallInst>(&instruction));
+        are_yields.push_back(primitive == Primitive::Yield);
+      }
     }
   }
   for (CallInst* barrier : barriers) resumes.push_back(barrier->getParent()->splitBasicBlock(barrier->getNextNode()));
@@ -173,11 +179,15 @@ SmallVector<Function*> split_barriers(Function& kernel) {
   }
 
   SmallVector<Function*> regions{clone_region(kernel, start, {})};
-  for (const auto& [resume, slots] : zip(resumes, parameters)) regions.push_back(clone_region(kernel, resume, slots));
+  for (const auto& [resume, slots, is_yield] : zip(resumes, parameters, are_yields)) {
+    regions.push_back(clone_region(kernel, resume, slots));
+    if (is_yield) regions.back()->addFnAttr(kAfterYieldAttribute);
+  }
   kernel.eraseFromParent();
-  run_llvm_passes(regions, "mem2reg,early-cse,simplifycfg<no-speculate-blocks>,adce,lower-switch");
+  run_llvm_passes(regions,
+                  "mem2reg,early-cse,loop-mssa(licm),early-cse,simplifycfg<no-speculate-blocks>,adce,lower-switch");
   for (Function* region : regions) reconverge_dead_ends(*region);
-  run_llvm_passes(regions, "fix-irreducible,loop-simplify,lcssa");
+  run_llvm_passes(regions, kCanonicalControlFlow);
   return regions;
 }
 

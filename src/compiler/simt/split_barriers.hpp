@@ -12,6 +12,11 @@ namespace heddle::compiler {
 /// is in loop-simplify and LCSSA form. `kernel` is consumed, and must have no stack objects.
 llvm::SmallVector<llvm::Function*> split_barriers(llvm::Function& kernel);
 
+inline constexpr llvm::StringLiteral kAfterYieldAttribute = "heddle-after-yield";
+
+/// A Yield cuts the kernel as a barrier does, but the region after it need not wait for other threads.
+inline bool follows_yield(const llvm::Function& region) { return region.hasFnAttribute(kAfterYieldAttribute); }
+
 /// The region that a Suspend goes on to.
 inline unsigned next_region(const llvm::CallInst& suspend) {
   return llvm::cast<llvm::ConstantInt>(suspend.getArgOperand(0))->getZExtValue();

@@ -38,7 +38,8 @@ KernelTraits find_traits(Function& kernel) {
     const bool is_inline = function == &kernel;
     for (const PollingLoop& loop : find_polling_loops(*function)) {
       traits.polls = traits.suspends = true;
-      obstruct(*loop.read, "a loop may wait here for another thread");
+      if (!is_inline)
+        obstruct(*loop.read, "a loop may wait here, in a function that is recursive or called through a pointer");
     }
     for (Instruction& instruction : instructions(*function)) {
       const Primitive primitive = primitive_of(&instruction);

@@ -49,9 +49,8 @@ class RegionEmitter {
   Mask load_mask(AllocaInst* variable) { return Mask(load_variable(builder_, variable)); }
 
   /// Whether to emit an unmasked copy of the node. If so, it is charged to the budget.
-  bool claim_copy(const Node& root) {
+  bool claim_copy(const Node& root, bool gains = false) {
     unsigned size = 0;
-    bool gains = false;
     for (SmallVector<const Node*> pending{&root}; !pending.empty();) {
       const Node* node = pending.pop_back_val();
       append_range(pending, node->children);
@@ -77,10 +76,16 @@ class RegionEmitter {
   }
 
   void open(const Node& node) {
+    for (PHINode& phi : node.block->phis()) phis_[&phi] = new_variable(builder_, values_.kept_type(&phi));
+    arrivals_[&node] =
+        new_variable(builder_, divergence_.is_partial(node) ? empty().lanes()->getType() : builder_.getInt1Ty());
+    reset(node);
+  }
+
+  void reset(const Node& node) {
     for (PHINode& phi : node.block->phis())
-      phis_[&phi] = new_variable(builder_, PoisonValue::get(values_.kept_type(&phi)));
-    if (node.is_arm) return;
-    arrivals_[&node] = new_variable(builder_, divergence_.is_partial(node) ? empty().lanes() : builder_.getFalse());
+      builder_.CreateStore(PoisonValue::get(values_.kept_type(&phi)), phis_[&phi]);
+    builder_.CreateStore(Constant::getNullValue(arrivals_[&node]->getAllocatedType()), arrivals_[&node]);
   }
 
   void emit_join(const Node& join, Mask parent) {
@@ -117,6 +122,10 @@ class RegionEmitter {
     };
     if (mask.is_full() && claim_copy(body)) {
       BasicBlock* header = start_turns(true, going_round);
+      // No lane has left yet. Saying so keeps what they leave with out of the loop's registers.
+      SmallVector<BasicBlock*> exits;
+      node.loop->getUniqueExitBlocks(exits);
+      for (const BasicBlock* exit : exits) reset(tree_.entered(exit));
       const Mask again = emit_turn(mask);
       BasicBlock *parted = new_block(builder_, "parted"), *rest = new_block(builder_, "rest");
       builder_.CreateCondBr(again.all(builder_), header, parted);
@@ -149,6 +158,8 @@ class RegionEmitter {
       values_.restore(phi, load_variable(builder_, phis_[phi]));
     } else if (primitive == Primitive::Suspend) {
       suspend_(cast<CallInst>(instruction), mask);
+    } else if (primitive == Primitive::WholeGang) {
+      values_.set_scalar(&instruction, mask.all(builder_));
     } else if (is_warp_function(primitive)) {
       warp_.widen(cast<CallInst>(instruction), mask);
     } else if (isa<FenceInst>(instruction)) {
@@ -183,14 +194,17 @@ class RegionEmitter {
       const std::array masks{lanes_for(false), lanes_for(true)};
       for (const bool outcome : {true, false}) {
         const auto go = [&] { take_edge(from, side(outcome), masks[outcome]); };
-        is_arm(from, side(outcome)) ? emit_if(builder_, masks[outcome].any(builder_), go) : go();
+        needs_a_lane(from, side(outcome)) ? emit_if(builder_, masks[outcome].any(builder_), go) : go();
       }
     };
     if (!mask.is_full()) return both_sides();
 
     const auto has_shortcut = [&](bool outcome) {
-      if (tree_.is_back_edge(from, side(outcome))) return loops_[tree_.loop_of(from)].is_full;
-      return is_arm(from, side(outcome)) && claim_copy(tree_.entered(side(outcome)));
+      const Loop* loop = tree_.loop_of(from);
+      const bool keeps_loop_full =
+          loop && loops_[loop].going_round && loops_[loop].is_full && !loop->contains(side(!outcome));
+      if (tree_.is_back_edge(from, side(outcome))) return keeps_loop_full;
+      return is_arm(from, side(outcome)) && claim_copy(tree_.entered(side(outcome)), keeps_loop_full);
     };
     const std::array shortcuts{has_shortcut(false), has_shortcut(true)};
     const auto try_shortcut = [&](bool outcome, Emit otherwise) {
@@ -211,7 +225,14 @@ class RegionEmitter {
     return !tree_.is_back_edge(from, to) && tree_.entered(to).is_arm;
   }
 
-  /// `mask` may be empty, unless the edge enters an arm.
+  /// Whether taking the edge starts code running, rather than just adding to a mask.
+  bool needs_a_lane(const BasicBlock* from, const BasicBlock* to) const {
+    if (tree_.is_back_edge(from, to)) return false;
+    const Node& node = tree_.entered(to);
+    return node.is_arm || (!node.is_inevitable && !divergence_.is_partial(node));
+  }
+
+  /// `mask` may be empty, unless the edge needs a lane.
   void take_edge(BasicBlock* from, BasicBlock* to, Mask mask) {
     const bool blends = divergence_.mixes_threads(to);
     for (PHINode& phi : to->phis()) {
