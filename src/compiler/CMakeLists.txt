@@ -26,6 +26,15 @@ add_library(
   lower/memory_operations.cpp
   lower/unsupported.cpp
   lower/variables.cpp
+  ptx/comparison.cpp
+  ptx/control.cpp
+  ptx/floating.cpp
+  ptx/inline_ptx.cpp
+  ptx/integer.cpp
+  ptx/memory.cpp
+  ptx/registers.cpp
+  ptx/step.cpp
+  ptx/syntax.cpp
   simt/divergence.cpp
   simt/frame.cpp
   simt/gang_values.cpp

@@ -49,6 +49,8 @@ struct Services {
   /// The device heap. `allocate` returns null when it is exhausted.
   void* (*allocate)(BlockContext*, std::uint64_t bytes);
   void (*release)(BlockContext*, void* memory);
+  /// Nanoseconds since 1970.
+  std::uint64_t (*now)(BlockContext*);
 
   /// Called on each turn of a loop that may be waiting for another thread, block, stream or the host.
   void (*poll)(BlockContext*);

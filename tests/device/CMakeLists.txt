@@ -9,7 +9,7 @@ set(recorded_sources arithmetic.cu control_flow.cu language.cu progress.cu warps
 list(TRANSFORM recorded_sources PREPEND recorded/)
 foreach(mode native baseline threads)
   heddle_recorded_cases(device_${mode} RECORDING ${CMAKE_CURRENT_SOURCE_DIR}/recorded/h100.txt
-                        SOURCES ${recorded_sources} FLAGS ${flags_${mode}} PENDING grid_sync inline_ptx)
+                        SOURCES ${recorded_sources} FLAGS ${flags_${mode}} PENDING grid_sync)
 endforeach()
 
 add_test(NAME device.grid_sync_is_refused

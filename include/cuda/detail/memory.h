@@ -48,3 +48,22 @@ __HEDDLE_DEVICE unsigned __isGlobal(const void* pointer) { return __nvvm_isspace
 __HEDDLE_DEVICE unsigned __isShared(const void* pointer) { return __nvvm_isspacep_shared(pointer); }
 __HEDDLE_DEVICE unsigned __isConstant(const void* pointer) { return __nvvm_isspacep_const(pointer); }
 __HEDDLE_DEVICE unsigned __isLocal(const void* pointer) { return __nvvm_isspacep_local(pointer); }
+
+#define __HEDDLE_ADDRESS_SPACE(name, space)                                     \
+  __HEDDLE_DEVICE __SIZE_TYPE__ __cvta_generic_to_##name(const void* pointer) { \
+    __SIZE_TYPE__ address;                                                      \
+    __asm__("cvta.to." #space ".u64 %0, %1;" : "=l"(address) : "l"(pointer));   \
+    return address;                                                             \
+  }                                                                             \
+  __HEDDLE_DEVICE void* __cvta_##name##_to_generic(__SIZE_TYPE__ address) {     \
+    void* pointer;                                                              \
+    __asm__("cvta." #space ".u64 %0, %1;" : "=l"(pointer) : "l"(address));      \
+    return pointer;                                                             \
+  }
+
+__HEDDLE_ADDRESS_SPACE(global, global)
+__HEDDLE_ADDRESS_SPACE(shared, shared)
+__HEDDLE_ADDRESS_SPACE(constant, const)
+__HEDDLE_ADDRESS_SPACE(local, local)
+
+#undef __HEDDLE_ADDRESS_SPACE

@@ -1,6 +1,7 @@
 #include "backend/cpu/executor.hpp"
 
 #include <cfenv>
+#include <chrono>
 #include <cstdio>
 
 #include "backend/cpu/device_printf.hpp"
@@ -15,6 +16,10 @@ using Kind = KernelFault::Kind;
 /// A short wait is usually for a block on another core, and cheaper to spin through than to suspend for.
 constexpr int kPollsBeforeSuspending = 4096, kPollsAfterResuming = 512;
 
+std::uint64_t now(abi::BlockContext*) {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+}
+
 }  // namespace
 
 const abi::Services Executor::kServices = {
@@ -23,6 +28,7 @@ const abi::Services Executor::kServices = {
     .print = print,
     .allocate = allocate,
     .release = release,
+    .now = now,
     .poll = [](abi::BlockContext* block) { of(block).poll(1); },
     .barrier = nullptr,
     .exchange = nullptr,
@@ -35,6 +41,7 @@ const abi::Services Executor::kThreadServices = {
     .print = print,
     .allocate = allocate,
     .release = release,
+    .now = now,
     .poll = [](abi::BlockContext* block) { of(block).threads_.poll(); },
     .barrier = [](abi::BlockContext* block) { of(block).threads_.barrier(); },
     .exchange = [](abi::BlockContext* block, std::uint32_t mask,

@@ -32,9 +32,18 @@ __device__ void __heddle_nvvm_membar_sys() { __atomic_thread_fence(__ATOMIC_SEQ_
 
 __device__ Uint64 __heddle_nvvm_read_ptx_sreg_clock64() { return __builtin_readcyclecounter(); }
 __device__ unsigned __heddle_nvvm_read_ptx_sreg_clock() { return static_cast<unsigned>(__builtin_readcyclecounter()); }
+__device__ unsigned __heddle_nvvm_read_ptx_sreg_clock_hi() { return __builtin_readcyclecounter() >> 32; }
+__device__ Uint64 __heddle_nvvm_read_ptx_sreg_globaltimer() { return __heddle_now(); }
+__device__ unsigned __heddle_nvvm_read_ptx_sreg_globaltimer_lo() { return static_cast<unsigned>(__heddle_now()); }
+__device__ unsigned __heddle_nvvm_read_ptx_sreg_globaltimer_hi() { return __heddle_now() >> 32; }
+/// A block is not tied to a core, so all count as being on the first multiprocessor.
+__device__ unsigned __heddle_nvvm_read_ptx_sreg_smid() { return 0; }
 /// A sleep may be as short as no time at all. What its caller wants is that others get to run.
 __device__ void __heddle_nvvm_nanosleep(unsigned) { __heddle_poll(); }
 
 __device__ bool __heddle_nvvm_isspacep_shared(const void* pointer) { return __heddle_is_shared(pointer); }
 __device__ bool __heddle_nvvm_isspacep_global(const void* pointer) { return !__heddle_is_shared(pointer); }
+// Local and constant memory are part of global memory here, and all that works on one works on the others.
+__device__ bool __heddle_nvvm_isspacep_local(const void*) { return false; }
+__device__ bool __heddle_nvvm_isspacep_const(const void*) { return false; }
 }

@@ -6,7 +6,8 @@
 #define HEDDLE_EFFECT __attribute__((device, nothrow))
 
 /// Declares a function of the host's libm as `libm_NAME`. Vector code calls libmvec's version where there is one.
-#define HEDDLE_LIBM(result, name, ...) extern "C" HEDDLE_PURE result libm_##name(__VA_ARGS__) asm("__heddle_libm_" #name)
+#define HEDDLE_LIBM(result, name, ...) \
+  extern "C" HEDDLE_PURE result libm_##name(__VA_ARGS__) asm("__heddle_libm_" #name)
 
 // threadIdx, blockIdx, blockDim, gridDim and the lane's number stay NVVM's `read.ptx.sreg` intrinsics. LLVM's own
 // intrinsics, atomics and fences are understood too.
@@ -31,5 +32,6 @@ HEDDLE_PURE char* __heddle_shared_base();
 HEDDLE_EFFECT int __heddle_print(const char* format, const void* arguments);
 HEDDLE_EFFECT void* __heddle_allocate(unsigned long bytes);
 HEDDLE_EFFECT void __heddle_release(void* memory);
+HEDDLE_EFFECT unsigned long long __heddle_now();
 HEDDLE_EFFECT void __heddle_poll();
 }

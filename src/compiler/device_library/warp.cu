@@ -7,6 +7,13 @@ namespace {
 
 HEDDLE_INLINE int lane() { return __nvvm_read_ptx_sreg_laneid(); }
 
+struct Source {
+  int wanted;
+  bool is_in_range;
+
+  HEDDLE_INLINE int actual() const { return is_in_range ? wanted : lane(); }
+};
+
 /// The last operand of a shuffle, decoded for the calling lane.
 struct Segment {
   int bits;  ///< Those of a lane's number that select its segment.
@@ -15,16 +22,16 @@ struct Segment {
 
   HEDDLE_INLINE explicit Segment(int packed)
       : bits(packed >> 8 & 31), first(lane() & bits), limit(first | (packed & 31 & ~bits)) {}
-  HEDDLE_INLINE int at_most_limit(int source) const { return source <= limit ? source : lane(); }
-  HEDDLE_INLINE int at_least_limit(int source) const { return source >= limit ? source : lane(); }
+  HEDDLE_INLINE Source at_most_limit(int source) const { return {source, source <= limit}; }
+  HEDDLE_INLINE Source at_least_limit(int source) const { return {source, source >= limit}; }
 };
 
-HEDDLE_INLINE int source_idx(int index, Segment segment) {
+HEDDLE_INLINE Source source_idx(int index, Segment segment) {
   return segment.at_most_limit(segment.first | (index & ~segment.bits));
 }
-HEDDLE_INLINE int source_up(int delta, Segment segment) { return segment.at_least_limit(lane() - delta); }
-HEDDLE_INLINE int source_down(int delta, Segment segment) { return segment.at_most_limit(lane() + delta); }
-HEDDLE_INLINE int source_bfly(int flips, Segment segment) { return segment.at_most_limit(lane() ^ flips); }
+HEDDLE_INLINE Source source_up(int delta, Segment segment) { return segment.at_least_limit(lane() - delta); }
+HEDDLE_INLINE Source source_down(int delta, Segment segment) { return segment.at_most_limit(lane() + delta); }
+HEDDLE_INLINE Source source_bfly(int flips, Segment segment) { return segment.at_most_limit(lane() ^ flips); }
 
 template <class T, class Combine>
 HEDDLE_INLINE T reduce(unsigned mask, T value, Combine combine) {
@@ -47,6 +54,11 @@ HEDDLE_INLINE T reduce(unsigned mask, T value, Combine combine) {
 extern "C" {
 
 __device__ int __heddle_nvvm_read_ptx_sreg_warpsize() { return kWarpSize; }
+__device__ unsigned __heddle_nvvm_read_ptx_sreg_nwarpid() { return 64; }
+__device__ unsigned __heddle_nvvm_read_ptx_sreg_warpid() {
+  const unsigned row = __nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
+  return (row * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x()) / kWarpSize;
+}
 __device__ unsigned __heddle_nvvm_read_ptx_sreg_lanemask_eq() { return 1u << lane(); }
 __device__ unsigned __heddle_nvvm_read_ptx_sreg_lanemask_ge() { return kAllLanes << lane(); }
 __device__ unsigned __heddle_nvvm_read_ptx_sreg_lanemask_gt() { return kAllLanes << 1 << lane(); }
@@ -55,12 +67,16 @@ __device__ unsigned __heddle_nvvm_read_ptx_sreg_lanemask_lt() { return ~__heddle
 __device__ unsigned __heddle_nvvm_activemask() { return __heddle_active_mask(); }
 __device__ void __heddle_nvvm_bar_warp_sync(unsigned mask) { __heddle_warp_barrier(mask); }
 
-#define HEDDLE_SHUFFLE_OF(mode, suffix, T)                                                                   \
-  __device__ T __heddle_nvvm_shfl_sync_##mode##_##suffix(unsigned mask, T value, int operand, int segment) { \
-    return bit_cast<T>(                                                                                      \
-        __heddle_shuffle(mask, bit_cast<unsigned>(value), source_##mode(operand & 31, Segment(segment))));   \
+#define HEDDLE_SHUFFLE_OF(mode, suffix, T)                                                                          \
+  __device__ T __heddle_nvvm_shfl_sync_##mode##_##suffix(unsigned mask, T value, int operand, int segment) {        \
+    return bit_cast<T>(                                                                                             \
+        __heddle_shuffle(mask, bit_cast<unsigned>(value), source_##mode(operand & 31, Segment(segment)).actual())); \
   }
-#define HEDDLE_SHUFFLE(mode) HEDDLE_SHUFFLE_OF(mode, i32, unsigned) HEDDLE_SHUFFLE_OF(mode, f32, float)
+#define HEDDLE_SHUFFLE(mode)                                                                                      \
+  HEDDLE_SHUFFLE_OF(mode, i32, unsigned)                                                                          \
+  HEDDLE_SHUFFLE_OF(mode, f32, float) __device__ bool __heddle_shuffle_reaches_##mode(int operand, int segment) { \
+    return source_##mode(operand & 31, Segment(segment)).is_in_range;                                             \
+  }
 
 HEDDLE_SHUFFLE(idx)
 HEDDLE_SHUFFLE(up)

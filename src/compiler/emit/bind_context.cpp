@@ -25,6 +25,8 @@ std::optional<size_t> service_of(Primitive which) {
       return offsetof(Services, allocate);
     case Primitive::Release:
       return offsetof(Services, release);
+    case Primitive::Now:
+      return offsetof(Services, now);
     case Primitive::Poll:
       return offsetof(Services, poll);
     default:

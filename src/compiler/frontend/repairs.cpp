@@ -136,6 +136,13 @@ void make_inline(std::string& source, std::size_t offset) {
   if (head.contains("__host__") && !llvm::Regex("inline|[#[]").match(head)) source.insert(attribute, "inline ");
 }
 
+/// `%laneid` in an `asm` statement with operands, where Clang wants `%%laneid`. `offset` is within the name.
+void escape_register(std::string& source, std::size_t offset) {
+  const llvm::Regex unescaped("[^%](%[[:alpha:]_]{2}|%[[:alpha:]_][^[:alnum:][])");
+  const std::size_t start = source.rfind('%', offset) - 1;
+  if (Groups groups; unescaped.match(StringRef(source).substr(start, 4), &groups)) source.insert(start + 1, "%");
+}
+
 void mend_error(std::string& source, std::size_t offset, StringRef message) {
   const auto is = [&](const char* pattern) { return llvm::Regex(pattern).match(message); };
   if (message.starts_with("expected expression")) {
@@ -144,6 +151,8 @@ void mend_error(std::string& source, std::size_t offset, StringRef message) {
     zero_by_hand(source, offset);
   } else if (message.starts_with("initialization is not supported for __shared__ variables")) {
     skip_constructor(source, offset);
+  } else if (message.starts_with("invalid % escape in inline assembly string")) {
+    escape_register(source, offset);
   } else if (is("^expected a for, while, or do-while loop to follow '#pragma unroll'")) {
     drop_unroll(source, offset);
   } else if (is("^__host__ function [^\n]* cannot overload __host__ __device__ function")) {

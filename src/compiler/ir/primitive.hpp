@@ -38,6 +38,7 @@ enum class Primitive {
   Print,
   Allocate,
   Release,
+  Now,
   Poll,
   Libm,
   /// Ends the kernel with the abi::Stop that is its argument.

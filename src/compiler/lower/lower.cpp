@@ -1,7 +1,5 @@
 #include "compiler/lower/lower.hpp"
 
-#include <llvm/IR/InlineAsm.h>
-
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/ir/primitive.hpp"
@@ -11,6 +9,7 @@
 #include "compiler/lower/memory_operations.hpp"
 #include "compiler/lower/unsupported.hpp"
 #include "compiler/lower/variables.hpp"
+#include "compiler/ptx/inline_ptx.hpp"
 
 namespace heddle::compiler {
 
@@ -37,12 +36,8 @@ constexpr StringLiteral kTidy =
 void replace_gpu_instructions(Function& function) {
   for (CallInst* call : collect<CallInst>(function)) {
     Builder builder(call);
-    const auto* assembly = dyn_cast<InlineAsm>(call->getCalledOperand());
     if (is_contained({Intrinsic::trap, Intrinsic::debugtrap}, call->getIntrinsicID())) {
       call_primitive(builder, Primitive::Stop, builder.getInt32(static_cast<uint32_t>(abi::Stop::Trap)));
-      call->eraseFromParent();
-    } else if (assembly && assembly->getAsmString().trim().empty() && call->getType()->isVoidTy()) {
-      builder.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
       call->eraseFromParent();
     }
   }
@@ -111,6 +106,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   for (Function& function : module) {
     if (is_kernel(function)) program.kernels.push_back(describe_kernel(function));
   }
+  translate_inline_ptx(module);
   each_function(define_overflow);
   if (Error error = link_library(module)) {
     return tl::unexpected(std::vector<Diagnostic>{{module.getSourceFileName(), 0, toString(std::move(error))}});
@@ -123,6 +119,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   dump(module, "linked");
 
   run_llvm_passes(module, kInline);
+  finish_inline_ptx(module);
   run_llvm_passes(module, kOptimise);
   each_function(remove_hints);
   each_function(split_memory_operations);

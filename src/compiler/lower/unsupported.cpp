@@ -1,12 +1,12 @@
 #include "compiler/lower/unsupported.hpp"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/InlineAsm.h>
 
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/primitive.hpp"
 #include "compiler/ir/source_location.hpp"
 #include "compiler/lower/variables.hpp"
+#include "compiler/ptx/inline_ptx.hpp"
 
 namespace heddle::compiler {
 
@@ -23,11 +23,7 @@ bool is_gpu_builtin(const Function& function) {
 }
 
 std::optional<std::string> why_unsupported(const CallBase& call) {
-  if (const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand())) {
-    return ("inline PTX is not supported on the CPU: '" + assembly->getAsmString().trim() +
-            "'; use the matching CUDA intrinsic")
-        .str();
-  }
+  if (call.isInlineAsm()) return why_untranslated(call);
   const Function* callee = call.getCalledFunction();
   if (!callee || !is_gpu_builtin(*callee)) return std::nullopt;
   return ("the GPU built-in '" + callee->getName() + "' is not supported on the CPU").str();
