@@ -50,6 +50,27 @@ install_missing() {
   as_root "${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null
 }
 
+# Fetches Thrust, CUB and libcu++ into build/cccl, unless the pinned version is there.
+install_cccl() {
+  local pin=$root/scripts/cccl.txt folder=$root/build/cccl staging=$root/build/cccl-download
+  cmp -s "$pin" "$folder/cccl.txt" && return
+  echo "Installing Thrust, CUB and libcu++ into $folder" >&2
+  python3 -m pip --version &>/dev/null || (install_missing ca-certificates python3-pip) || return
+  rm -rf "$staging" && mkdir -p "$staging" &&
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --retries 1 --timeout 15 \
+      --no-user --no-deps --no-compile --only-binary :all: --require-hashes --requirement "$pin" --target "$staging" >&2 &&
+    cp "$pin" "$staging/nvidia/cu13/include/cccl/" &&
+    rm -rf "$folder" && mv "$staging/nvidia/cu13/include/cccl" "$folder" && rm -r "$staging"
+}
+
+# All else works without CCCL. After a failure, which leaves the staging folder behind, this waits a day to try again.
+try_to_install_cccl() {
+  [[ -z $(find "$root/build/cccl-download" -maxdepth 0 -mtime 0 2>/dev/null) ]] || return 0
+  install_cccl && return
+  mkdir -p "$root/build/cccl-download" && touch "$root/build/cccl-download"
+  echo "Carrying on without Thrust, CUB and libcu++; run scripts/install-cccl when this machine is online." >&2
+}
+
 # configure NAME=VALUE...: runs CMake unless build/ already has these settings.
 configure() {
   local setting

@@ -117,6 +117,16 @@ cudaError_t cudaLaunchCooperativeKernel(T* kernel, dim3 grid, dim3 block, void**
                                         cudaStream_t stream = cudaStream_t()) {
   return ::cudaLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
 }
+#if __cplusplus >= 201103L
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                               Arguments&&... arguments) {
+  return [&](Parameters... converted) {
+    void* addresses[] = {(void*)__builtin_addressof(converted)..., nullptr};
+    return ::cudaLaunchKernelExC(config, (const void*)kernel, addresses);
+  }(static_cast<Arguments&&>(arguments)...);
+}
+#endif
 template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
   return ::cudaFuncGetAttributes(attributes, (const void*)kernel);

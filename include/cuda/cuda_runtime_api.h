@@ -122,6 +122,8 @@ HEDDLE_CUDA_API(cudaStreamCreateWithPriority, cudaStream_t* stream, unsigned fla
 HEDDLE_CUDA_API(cudaStreamDestroy, cudaStream_t stream);
 HEDDLE_CUDA_API(cudaStreamGetFlags, cudaStream_t stream, unsigned* flags);
 HEDDLE_CUDA_API(cudaStreamGetPriority, cudaStream_t stream, int* priority);
+HEDDLE_CUDA_API(cudaStreamGetDevice, cudaStream_t stream, int* device);
+HEDDLE_CUDA_API(cudaStreamGetId, cudaStream_t stream, unsigned long long* id);
 HEDDLE_CUDA_API(cudaStreamQuery, cudaStream_t stream);
 HEDDLE_CUDA_API(cudaStreamSynchronize, cudaStream_t stream);
 HEDDLE_CUDA_API(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags HEDDLE_DEFAULT(0));
@@ -156,6 +158,7 @@ HEDDLE_CUDA_API(cudaLaunchKernel, const void* kernel, dim3 grid, dim3 block, voi
                 cudaStream_t stream);
 HEDDLE_CUDA_API(cudaLaunchCooperativeKernel, const void* kernel, dim3 grid, dim3 block, void** arguments,
                 size_t shared_bytes, cudaStream_t stream);
+HEDDLE_CUDA_API(cudaLaunchKernelExC, const cudaLaunchConfig_t* config, const void* kernel, void** arguments);
 HEDDLE_CUDA_API(cudaFuncGetAttributes, cudaFuncAttributes* attributes, const void* kernel);
 HEDDLE_CUDA_API(cudaFuncSetAttribute, const void* kernel, cudaFuncAttribute attribute, int value);
 HEDDLE_CUDA_API(cudaFuncSetCacheConfig, const void* kernel, cudaFuncCache config);

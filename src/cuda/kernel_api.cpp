@@ -77,6 +77,27 @@ cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 bloc
   });
 }
 
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
+  return api(__func__, [&] {
+    const auto& [grid, block, shared_bytes, stream, attributes, count] = pointee(config);
+    require(attributes || count == 0, cudaErrorInvalidValue, "numAttrs is {}, but attrs is null", count);
+    bool is_cooperative = false;
+    for (const auto& [id, value] : std::span(attributes, count)) {
+      is_cooperative |= id == cudaLaunchAttributeCooperative && value.cooperative != 0;
+      // A priority is a hint, and leave to overlap the kernel before need not be taken.
+      const bool is_harmless = id == cudaLaunchAttributeClusterDimension
+                                   ? value.clusterDim.x == 1 && value.clusterDim.y == 1 && value.clusterDim.z == 1
+                                   : id == cudaLaunchAttributeIgnore || id == cudaLaunchAttributeCooperative ||
+                                         id == cudaLaunchAttributePriority ||
+                                         id == cudaLaunchAttributeProgrammaticStreamSerialization;
+      require(is_harmless, cudaErrorNotSupported, "launch attribute {} is not supported; launch without it",
+              static_cast<int>(id));
+    }
+    return (is_cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel)(kernel, grid, block, arguments,
+                                                                             shared_bytes, stream);
+  });
+}
+
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return api(__func__, [&] {
     cudaFuncAttributes& out = pointee(attributes);

@@ -56,6 +56,16 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return api(__func__, [&] { pointee(priority) = LockedContext()->streams.find(stream, current_device()).priority; });
 }
 
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return api(__func__, [&] {
+    pointee(device) = LockedContext()->streams.find(stream, current_device()).stream.device().index();
+  });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return api(__func__, [&] { pointee(id) = LockedContext()->streams.find(stream, current_device()).id; });
+}
+
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return api(__func__, [&] {
     const std::vector<Stream> covered = LockedContext()->streams.covered_by(stream, current_device());

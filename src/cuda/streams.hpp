@@ -1,6 +1,7 @@
 // CUDA's streams and events: the default streams' implicit order, and capture.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <thread>
 
@@ -31,6 +32,9 @@ struct CUstream_st {
   int priority = 0;
   bool destroyed = false;
   std::shared_ptr<heddle::cuda::Capture> capture = nullptr;
+  unsigned long long id = ++created;
+
+  static inline std::atomic<unsigned long long> created = 0;
 };
 
 struct CUevent_st {

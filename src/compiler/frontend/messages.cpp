@@ -48,6 +48,9 @@ std::string merge_diagnostics(std::string_view first, std::string_view second) {
     if (!given.contains(message.headline.empty() ? message.text : message.headline)) merged += message.text;
   }
   if (merged.find('\x1b') != std::string::npos) merged += "\x1b[0m";
+  if (llvm::Regex("'(thrust/[a-z_]+\\.h|cub/cub\\.cuh|cuda/(std/)?[a-z_/]+)' file not found").match(merged)) {
+    merged += "note: if Thrust, CUB and libcu++ are not installed yet, run Heddle's scripts/install-cccl\n";
+  }
   return merged;
 }
 

@@ -127,6 +127,7 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
   append(command, pass == Pass::Host ? host_pass_flags(options, source.language) : device_pass_flags(options));
   append(command, split_words(kClangOnlyWarnings));
   const char* language = source.language == Language::Cuda ? "cuda" : source.language == Language::C ? "c" : "c++";
+  append(command, {"-isystem", root / "include/heddlecc/cccl", "-isystem", root / "cccl"});
   append(command, {"-isystem", root / "include/cuda", "-isystem", root / "include", "-x", language, source.path});
   return command;
 }
