@@ -39,6 +39,7 @@ add_library(heddle STATIC
   backend/cpu/transfer.cpp
   runtime/compile.cpp
   runtime/device.cpp
+  runtime/linked_image.cpp
   runtime/memory_pool.cpp
   runtime/module.cpp
   runtime/registry.cpp
@@ -61,6 +62,9 @@ add_library(heddle STATIC
   ${stack_switch})
 set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS
                             HEDDLE_BUILT_COMPILER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddlecc")
+# A program and its shared libraries may each link a copy. With their symbols visible the loader makes them one, so
+# that they share the device, its memory and its default stream.
+set_target_properties(heddle PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN ON)
 add_library(heddle::heddle ALIAS heddle)
 target_include_directories(heddle PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/cuda
                                   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

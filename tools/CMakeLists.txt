@@ -1,6 +1,18 @@
 # The tools look for `include` and `lib` beside `bin`.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
+# Build systems that look for a CUDA toolkit find this, and so link Heddle's runtime in place of NVIDIA's.
+set(toolkit ${PROJECT_BINARY_DIR}/cuda)
+file(MAKE_DIRECTORY ${toolkit}/bin ${toolkit}/lib ${toolkit}/nvvm/libdevice)
+file(CREATE_LINK ../../bin/heddlecc ${toolkit}/bin/nvcc SYMBOLIC)
+file(CREATE_LINK ../include/cuda ${toolkit}/include SYMBOLIC)
+file(CREATE_LINK lib ${toolkit}/lib64 SYMBOLIC)
+file(CREATE_LINK ../../lib/libheddle.a ${toolkit}/lib/libcudart_static.a SYMBOLIC)
+file(CONFIGURE OUTPUT ${toolkit}/lib/libcudart.so CONTENT "INPUT(libcudart_static.a)\n")
+foreach(empty cudadevrt cuda)
+  file(CONFIGURE OUTPUT ${toolkit}/lib/lib${empty}.a CONTENT "!<arch>\n")
+endforeach()
+
 add_executable(heddlecc heddlecc/main.cpp)
 target_compile_definitions(heddlecc PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddlecc PRIVATE heddle_frontend)

@@ -34,6 +34,8 @@ extern void (*const registration)() __asm__("__heddle_registration") __attribute
 
 __attribute__((constructor(101))) static void register_early() {
   if (registration) registration();
+  // With -dc the device link registers the kernels. It defines this symbol, so that it cannot be forgotten.
+  __asm__ volatile("" : : "r"(image));
 }
 
 static int registrations;

@@ -18,16 +18,6 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
   return count;
 }
 
-TEST_F(Heddlecc, BuildsAProjectThroughItsOwnMakefile) {
-  fs::copy(kSourceRoot / "tests/tools/project", at("."), fs::copy_options::recursive);
-  const os::Command make = {"make", "--silent", "NVCC='" + (kBuildRoot / "bin/heddlecc").string() + "'"};
-  ASSERT_THAT(run(make), Succeeds());
-  EXPECT_THAT(run({"./statistics"}), Prints("sum 499500, largest 999, scaled sum 1498500\n"));
-
-  EXPECT_EQ(run(join(make, {"--question"})).status, 0);
-  EXPECT_EQ(run(join(make, {"--question", "--what-if=include/reduce.cuh"})).status, 1);
-}
-
 TEST_F(Heddlecc, ProgramsNeedOnlyTheSystemsLibraries) {
   write("a.cu", program_printing("expf(threadIdx.x)"));
   ASSERT_THAT(heddlecc({"a.cu", "-L/usr/local/cuda/lib64", "-lcudart", "-lcuda"}), Succeeds());

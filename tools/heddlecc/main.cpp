@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -23,6 +24,7 @@ Compiles and links CUDA C++ whose kernels run on the CPU. Files may be .cu, .cpp
 It takes nvcc's flags, among them:
 
   -o FILE  -c  -E  -lib  -shared  -run  -x cu       what to make
+  -dc  -rdc=true  -dlink                            device code that is linked across files
   -I DIR  -D NAME=VALUE  -U NAME  -std=c++NN        how to read the source
   -O LEVEL  -g  -Xcompiler FLAGS                    host code (kernels are always optimised)
   --fmad=false  -lineinfo                           kernels
@@ -82,7 +84,7 @@ class Scratch {
   std::thread watcher_;
 };
 
-int run(const Options& options) {
+int run(const Options& options, const Toolchain& toolchain) {
   if (options.goal == Goal::Help) {
     fmt::print("{}", kHelp);
     return EXIT_SUCCESS;
@@ -97,7 +99,6 @@ int run(const Options& options) {
   }
   for (const std::string& warning : options.warnings) fmt::print(stderr, "heddlecc: warning: {}\n", warning);
 
-  const Toolchain toolchain{HEDDLE_CLANG, os::executable_path().parent_path().parent_path()};
   if (!build(options, toolchain, Scratch().path())) return EXIT_FAILURE;
   if (std::fflush(stdout) != 0) os::throw_last_error("cannot write the output");
   if (!options.run) return EXIT_SUCCESS;
@@ -116,7 +117,10 @@ int main(int argc, char** argv) {
     Words arguments = words_in("NVCC_PREPEND_FLAGS");
     append(arguments, {argv + 1, argv + argc});
     append(arguments, words_in("NVCC_APPEND_FLAGS"));
-    return run(parse_command_line(arguments));
+    const Toolchain toolchain{HEDDLE_CLANG, os::executable_path().parent_path().parent_path()};
+    // CMake asks for this with a command line that is otherwise wrong.
+    if (std::ranges::count(arguments, "-v") > 0) fmt::print(stderr, "{}", toolchain.describe_toolkit());
+    return run(parse_command_line(arguments), toolchain);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "heddlecc: error: %s\n", error.what());
     return EXIT_FAILURE;

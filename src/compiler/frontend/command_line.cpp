@@ -160,13 +160,6 @@ class Parser {
     if (state_.cache_entry && (state_.goal < Goal::Program || state_.run || !state_.output.empty())) {
       throw UsageError("flags that choose the output, such as -c and -o, are for heddlecc itself");
     }
-    // A program with one CUDA file has nothing to link it to.
-    const bool alone = state_.goal == Goal::Program && count(Language::Cuda) <= 1;
-    if (state_.relocatable_device_code && !alone) {
-      throw UsageError(
-          "-rdc=true is not supported yet, except for a program built from one CUDA file: device code is "
-          "not linked across files");
-    }
   }
 
   ParseState state_;

@@ -1,15 +1,14 @@
 #include "compiler/frontend/driver.hpp"
 
 #include <fmt/format.h>
-#include <llvm/Support/Program.h>
 #include <llvm/Support/ThreadPool.h>
-#include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <future>
 
 #include "compiler/frontend/dependencies.hpp"
+#include "compiler/frontend/device_link.hpp"
 #include "compiler/frontend/messages.hpp"
 #include "compiler/frontend/precompiled_header.hpp"
 #include "compiler/frontend/repairs.hpp"
@@ -33,7 +32,22 @@ struct Outcome {
   std::string output;
   Paths files_read, search_path;
   cache::BuildInputs inputs;
+
+  /// Takes in the result of a further step.
+  void add(const Outcome& step) {
+    succeeded &= step.succeeded;
+    messages += step.messages;
+    append(objects, step.objects);
+  }
 };
+
+Outcome join_passes(Outcome host, const Outcome& device) {
+  host.succeeded &= device.succeeded;
+  host.messages = merge_diagnostics(host.messages, device.messages);
+  append(host.files_read, device.files_read);
+  append(host.search_path, device.search_path);
+  return host;
+}
 
 class Driver {
  public:
@@ -74,8 +88,7 @@ class Driver {
     Outcome outcome;
     if (options_.verbose) {
       std::string line = "#$";
-      llvm::raw_string_ostream stream(line);
-      for (const std::string& word : command) llvm::sys::printArg(stream << ' ', word, false);
+      for (const std::string& word : command) line += ' ' + quote(word);
       print(stderr, line + '\n');
     }
     os::Finished finished = os::run(command);
@@ -118,7 +131,7 @@ class Driver {
   /// Unique among the objects of any program, and the same whenever one command is repeated.
   std::string image_symbol(const Input& source) const {
     if (options_.goal == Goal::DeviceImage) return cache::kDeviceImageSymbol;
-    return "__heddle_image_" +
+    return kImageSymbolPrefix +
            cache::digest(fmt::format("{} {} {} {} {}", fs::absolute(source.path).string(), options_.output.string(),
                                      fmt::join(options_.common_flags, " "), fmt::join(options_.host_flags, " "),
                                      fs::is_regular_file(source.path) ? os::read_file(source.path) : ""));
@@ -158,25 +171,37 @@ class Driver {
     return outcome;
   }
 
+  Outcome run_device_pass(const Input& source, const std::string& symbol, const std::string& stem) const {
+    return run_pass(Pass::Device, source, symbol, stem + ".device", {"-c", "-emit-llvm", "-o", "-"});
+  }
+
+  /// Keeps the device code as it is, for the device link.
+  Outcome compile_relocatable(const Input& source, const std::string& stem) const {
+    const std::string symbol = image_symbol(source);
+    std::future<Outcome> host =
+        std::async(std::launch::async, [&] { return compile_host(source, symbol, stem + ".host.o", stem); });
+    const Outcome device = run_device_pass(source, symbol, stem);
+    Outcome outcome = join_passes(host.get(), device);
+    outcome.objects = {options_.goal == Goal::Objects ? object_for(source).string() : stem + ".o"};
+    if (outcome.succeeded) embed_device_unit(stem + ".host.o", {symbol, device.output}, outcome.objects[0]);
+    return outcome;
+  }
+
   /// The host pass runs beside both the device pass and the kernels' compilation.
   Outcome compile_cuda(const Input& source, const std::string& stem) const {
     const std::string symbol = image_symbol(source);
     std::future<Outcome> host = std::async(std::launch::async, [&] {
       return options_.goal == Goal::DeviceImage ? Outcome{} : compile_host(source, symbol, stem + ".o", stem);
     });
-    Outcome device = run_pass(Pass::Device, source, symbol, stem + ".device", {"-c", "-emit-llvm", "-o", "-"});
+    Outcome device = run_device_pass(source, symbol, stem);
     const bool compiles = options_.goal >= Goal::Objects;
     const Outcome kernels =
         device.succeeded && compiles ? compile_kernels(source, device.output, symbol, stem) : Outcome{};
 
-    Outcome outcome = host.get();
-    outcome.succeeded &= device.succeeded && kernels.succeeded;
-    outcome.messages = merge_diagnostics(outcome.messages, device.messages) + kernels.messages;
-    append(outcome.objects, kernels.objects);
+    Outcome outcome = join_passes(host.get(), device);
+    outcome.add(kernels);
     // As with nvcc, -E shows the source as device code sees it.
     if (!compiles) outcome.output = std::move(device.output);
-    append(outcome.files_read, device.files_read);
-    append(outcome.search_path, device.search_path);
     return outcome;
   }
 
@@ -214,12 +239,13 @@ class Driver {
     if (input.language != Language::Cuda) {
       outcome =
           compile_host(input, "", options_.goal == Goal::Objects ? object_for(input) : fs::path(stem + ".o"), stem);
+    } else if (options_.relocatable_device_code && options_.goal >= Goal::Objects &&
+               options_.goal != Goal::DeviceImage) {
+      outcome = compile_relocatable(input, stem);
     } else {
       outcome = compile_cuda(input, stem);
       if (outcome.succeeded && options_.goal == Goal::Objects) {
-        const Outcome merged = run(toolchain_.merge(outcome.objects, object_for(input)));
-        outcome.succeeded = merged.succeeded;
-        outcome.messages += merged.messages;
+        outcome.add(run(toolchain_.merge(outcome.objects, object_for(input))));
       }
     }
     if (outcome.succeeded && options_.dependencies.wanted) list_dependencies(input, outcome);
@@ -229,7 +255,49 @@ class Driver {
     return outcome;
   }
 
+  /// The objects, and the archives that -l names in the folders that -L does.
+  Paths files_to_link(const Words& objects) const {
+    Paths files(objects.begin(), objects.end());
+    for (const std::string& name : options_.libraries) {
+      for (const fs::path& folder : options_.library_directories) {
+        const fs::path archive = folder / (name.starts_with(':') ? name.substr(1) : "lib" + name + ".a");
+        if (fs::exists(folder / ("lib" + name + ".so"))) break;
+        if (!fs::exists(archive)) continue;
+        files.push_back(archive);
+        break;
+      }
+    }
+    return files;
+  }
+
+  /// Compiles the relocatable device code in `objects`, if there is any.
+  Outcome link_device_code(const Words& objects) const {
+    const std::vector<DeviceUnit> units = find_unlinked_units(files_to_link(objects));
+    if (units.empty() && options_.goal != Goal::DeviceLink) return {};
+    std::string names;
+    for (const DeviceUnit& unit : units) names += unit.symbol;
+    const std::string symbol = kImageSymbolPrefix + cache::digest(names), stem = scratch_ / "device-link";
+
+    os::write_file(stem + ".c", registration_source(symbol, units));
+    std::future<Outcome> registration = std::async(std::launch::async, [&] {
+      return run({toolchain_.clang, "-x", "c", "-fPIC", "-c", stem + ".c", "-o", stem + ".o"});
+    });
+    Outcome outcome;
+    if (!units.empty()) outcome = compile_kernels({"device link", Language::Cuda}, link_bitcode(units), symbol, stem);
+    outcome.add(registration.get());
+    outcome.objects.push_back(stem + ".o");
+    return outcome;
+  }
+
   bool link(Outcome& compiled) const {
+    Outcome device = options_.goal == Goal::Archive ? Outcome{} : link_device_code(compiled.objects);
+    if (device.succeeded && options_.goal == Goal::DeviceLink) {
+      device.add(run(toolchain_.merge(device.objects, linked_output(options_))));
+    }
+    print(stderr, device.messages);
+    if (!device.succeeded || options_.goal == Goal::DeviceLink) return device.succeeded;
+    append(compiled.objects, device.objects);
+
     const fs::path output = options_.cache_entry ? scratch_ / "output" : linked_output(options_);
     const fs::path rule = scratch_ / "link.d";
     if (options_.goal == Goal::Archive) fs::remove(output);
@@ -271,7 +339,9 @@ bool build(const Options& options, const Toolchain& toolchain, const fs::path& s
 
 fs::path linked_output(const Options& options) {
   if (!options.output.empty()) return options.output;
-  return options.output_directory / (options.goal == Goal::Archive ? "a.a" : "a.out");
+  return options.output_directory / (options.goal == Goal::Archive      ? "a.a"
+                                     : options.goal == Goal::DeviceLink ? "a_dlink.o"
+                                                                        : "a.out");
 }
 
 }  // namespace heddle::frontend

@@ -29,12 +29,6 @@ bool to_bool(Text value) { return choose(value, {"false", "true"}) == 1; }
 void no_effect(State&, Text) {}
 void boolean_with_no_effect(State&, Text value) { to_bool(value); }
 
-void needs_device_linking(State&, Text) {
-  throw UsageError(
-      "is not supported yet: device code is not linked across files. Compile with -c, and define each __device__ "
-      "function in a header or in the file that calls it");
-}
-
 void needs_gpu_code(State&, Text) { throw UsageError("is not supported yet: Heddle builds kernels for the CPU only"); }
 
 template <Goal goal>
@@ -100,9 +94,8 @@ void add_library(State& state, Text name) {
 }
 
 void set_runtime(State& state, Text value) {
-  choose(value, {"static", "none", "shared"});
-  if (value == "shared") throw UsageError("shared is not supported yet: leave it out to link the runtime statically");
-  state.link_runtime = value == "static";
+  // Every copy of the static runtime in a process acts as one, as a shared runtime would.
+  state.link_runtime = choose(value, {"none", "static", "shared"}) != 0;
 }
 
 void set_cpu(State& state, Text value) {
@@ -126,6 +119,12 @@ constexpr Flag kFlags[] = {
     {"preprocess", "E", Nothing, set_goal<Goal::Preprocess>},
     {"compile", "c", Nothing, set_goal<Goal::Objects>},
     {"device-w", "dw", Nothing, set_goal<Goal::Objects>},
+    {"device-c", "dc", Nothing,
+     [](State& s, Text v) {
+       set_goal<Goal::Objects>(s, v);
+       s.relocatable_device_code = true;
+     }},
+    {"device-link", "dlink", Nothing, set_goal<Goal::DeviceLink>},
     {"lib", "lib", Nothing, set_goal<Goal::Archive>},
     {"shared", "shared", Nothing, set_goal<Goal::SharedLibrary>},
     {"link", "link", Nothing, no_effect},
@@ -241,6 +240,7 @@ constexpr Flag kFlags[] = {
     {"keep-dir", "keep-dir", Value, no_effect},
     {"keep", "keep", Nothing, no_effect},
     {"save-temps", "save-temps", Nothing, no_effect},
+    {"dlink-time-opt", "dlto", Nothing, no_effect},
     {"restrict", "restrict", Nothing, no_effect},
     {"resource-usage", "res-usage", Nothing, no_effect},
     {"source-in-ptx", "src-in-ptx", Nothing, no_effect},
@@ -255,9 +255,6 @@ constexpr Flag kFlags[] = {
     {"Wreorder", "Wreorder", Nothing, [](State& s, Text) { s.common_flags.emplace_back("-Wreorder"); }},
 
     // Refused, with the reason.
-    {"device-c", "dc", Nothing, needs_device_linking},
-    {"device-link", "dlink", Nothing, needs_device_linking},
-    {"dlink-time-opt", "dlto", Nothing, needs_device_linking},
     {"ptx", "ptx", Nothing, needs_gpu_code},
     {"cubin", "cubin", Nothing, needs_gpu_code},
     {"fatbin", "fatbin", Nothing, needs_gpu_code},

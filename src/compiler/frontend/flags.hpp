@@ -13,7 +13,6 @@ namespace heddle::frontend {
 /// The options so far, and what can only be settled once the whole command line has been read.
 struct ParseState : Options {
   std::optional<Language> language;
-  bool relocatable_device_code = false;
   bool forward_unknown = false;
 };
 

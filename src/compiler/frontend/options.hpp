@@ -30,6 +30,8 @@ enum class Goal {
   Preprocess,
   ListDependencies,
   Objects,
+  /// One object with the compiled device code of objects that were built with -dc.
+  DeviceLink,
   Archive,
   SharedLibrary,
   Program,
@@ -66,6 +68,7 @@ struct Options {
   Words libraries;
   bool link_runtime = true;
 
+  bool relocatable_device_code = false;
   bool fuse_multiply_add = true;
   compiler::CpuOptions cpu;
   bool cpu_report = false;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <glob.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Program.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
 
@@ -78,6 +80,7 @@ Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::
     append(flags, {"-cuid=" + image_symbol, fmt::format("-D__HEDDLE_IMAGE__=\"{}\"", image_symbol),
                    "--include=heddlecc/prelude.h"});
   }
+  if (options.relocatable_device_code) append(flags, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   append(flags, options.cuda_flags);
   return flags;
 }
@@ -132,6 +135,24 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
   return command;
 }
 
+std::string Toolchain::describe_toolkit() const {
+  // CMake takes the default architecture from the last line.
+  return fmt::format(R"(#$ TOP={0}
+#$ NVVMIR_LIBRARY_DIR={0}/nvvm/libdevice
+#$ INCLUDES="-I{0}/include"
+#$ LIBRARIES={1}
+#$ -arch compute_80
+)",
+                     toolkit().string(), quote("-L" + (toolkit() / "lib").string()));
+}
+
+std::string quote(const std::string& word) {
+  std::string quoted;
+  llvm::raw_string_ostream stream(quoted);
+  llvm::sys::printArg(stream, word, false);
+  return quoted;
+}
+
 os::Command Toolchain::merge(const Words& objects, const fs::path& output) const {
   os::Command command = {linker(), "--relocatable", "--threads=1", "--output=" + output.string()};
   append(command, objects);
@@ -145,12 +166,13 @@ os::Command Toolchain::link(const Options& options, const Words& objects, const 
     return command;
   }
   os::Command command = {clang, "--ld-path=" + linker().string(), "-Qunused-arguments", "--output=" + output.string(),
-                         "-Wl,--as-needed,--gc-sections"};
+                         "-Wl,--as-needed,--gc-sections,-z,nostart-stop-gc"};
   if (options.goal != Goal::Program) command.emplace_back("-shared");
   append(command, options.host_flags);
   append(command, options.link_flags);
   append(command, objects);
   for (const fs::path& directory : options.library_directories) command.push_back("-L" + directory.string());
+  command.push_back("-L" + (toolkit() / "lib").string());
   for (const std::string& library : options.libraries) command.push_back("-l" + library);
   if (options.link_runtime && options.goal != Goal::DeviceImage) command.push_back(root / "lib/libheddle.a");
   // Clang would ask for libomp.so, which is on the library path only if its own version is installed.

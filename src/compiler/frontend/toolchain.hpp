@@ -29,8 +29,16 @@ struct Toolchain {
   /// Makes the program, library or device image that `options` ask for.
   os::Command link(const Options& options, const Words& objects, const std::filesystem::path& output) const;
 
+  /// A folder in the shape of a CUDA toolkit, for build systems that look for one.
+  std::filesystem::path toolkit() const { return root / "cuda"; }
+  /// The settings that `nvcc -v` starts with, from which CMake learns of that folder.
+  std::string describe_toolkit() const;
+
   std::filesystem::path linker() const { return clang.parent_path() / "ld.lld"; }
   std::filesystem::path precompiled_source() const { return root / "include/heddlecc/precompiled.h"; }
 };
+
+/// `word` as -v shows it.
+std::string quote(const std::string& word);
 
 }  // namespace heddle::frontend

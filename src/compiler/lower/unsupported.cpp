@@ -66,7 +66,7 @@ std::vector<Diagnostic> find_undefined_symbols(Module& module) {
     }
     std::string message = std::string("the device ") + (function ? "function '" : "variable '") +
                           demangle(symbol.getName()) +
-                          "' is used but not defined in this file; define it here or in a header";
+                          "' is used but not defined in this file; define it here, or build both files with -dc";
     const Instruction* use = first_use(symbol);
     errors.push_back(use ? diagnose(*use, std::move(message))
                          : Diagnostic{module.getSourceFileName(), 0, std::move(message)});
