@@ -65,6 +65,10 @@ struct Services {
   /// Lets each other runnable thread of the warp reach its next suspension. Called before each volatile access, so
   /// that code written for lock-step warps works.
   void (*step)(BlockContext*);
+
+  /// In any mode: waits until every block of the grid has called it. One thread of each block calls it, between two of
+  /// the block's barriers. The variant must set `polls`.
+  void (*grid_barrier)(BlockContext*);
 };
 
 /// The state of one running block. The back end fills it in, and may embed it in a larger object.

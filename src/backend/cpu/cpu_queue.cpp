@@ -22,10 +22,12 @@ CpuQueue::CpuQueue(Scheduler& scheduler, DeviceState& device)
 LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
   KernelRun run = static_cast<const CpuFunction*>(launch.function)->plan(launch, device_.resources());
 
+  run.threads = scheduler_.threads();
+
   constexpr std::size_t kSurelyFits = 16 << 20;
   const std::size_t stacks = run.variant->mode == abi::Mode::SuspendingThreads ? Extent(run.block).volume() : 1;
   const std::size_t footprint = (run.scratch_bytes + stacks * run.variant->stack_bytes) *
-                                std::min<std::uint64_t>(scheduler_.threads(), Extent(run.grid).volume());
+                                std::min<std::uint64_t>(run.threads, Extent(run.grid).volume());
   if (footprint > std::max(kSurelyFits, largest_footprint_)) {
     if (const std::uint64_t available = HostResources().memory().available; footprint > available) {
       return LaunchError::OutOfMemory{
@@ -166,7 +168,7 @@ void CpuQueue::abandon() {
   completed_ = known_submitted_ = position();
   idle_ = true;
   listed_ = blocked_ = false;
-  suspended_blocks_ = 0;
+  suspended_blocks_ = turns_before_new_block_ = 0;
   blocker_ = {};
   dependants_.clear();
 }

@@ -89,7 +89,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   // The scheduler's, and changed under its lock.
   alignas(kCacheLine) std::atomic<bool> listed_ = false;
   std::atomic<bool> blocked_ = false;
-  std::atomic<unsigned> suspended_blocks_ = 0;
+  std::atomic<unsigned> suspended_blocks_ = 0, turns_before_new_block_ = 0;
   std::atomic<Position> wake_at_ = UINT64_MAX;  ///< The earliest position that a caller or another queue sleeps on.
   QueuePoint blocker_;
   std::vector<std::shared_ptr<CpuQueue>> dependants_;

@@ -33,6 +33,7 @@ const abi::Services Executor::kServices = {
     .barrier = nullptr,
     .exchange = nullptr,
     .step = nullptr,
+    .grid_barrier = grid_barrier,
 };
 
 const abi::Services Executor::kThreadServices = {
@@ -47,6 +48,7 @@ const abi::Services Executor::kThreadServices = {
     .exchange = [](abi::BlockContext* block, std::uint32_t mask,
                    std::uint32_t value) { return of(block).threads_.exchange(mask, value); },
     .step = [](abi::BlockContext* block) { of(block).threads_.step(); },
+    .grid_barrier = grid_barrier,
 };
 
 Executor::Executor() : abi::BlockContext{} {}
@@ -57,6 +59,7 @@ bool Executor::start(const KernelRun& run, DeviceState& device, WorkCounter& wor
   work_ = &work;
   chunk_ = first;
   blocks_claimed_ = 0;
+  was_suspended_ = false;
   services = threads_suspend() ? &kThreadServices : &kServices;
   arguments = run.arguments;
   globals = run.globals;
@@ -116,7 +119,9 @@ void Executor::report_fault() {
 void Executor::main() {
   std::fesetenv(FE_DFL_ENV);
   for (;;) {
-    for (; chunk_; chunk_ = device_->fault() ? work_->claim_rest() : work_->claim()) run_chunk();
+    do {
+      run_chunk();
+    } while (!was_suspended_ && (chunk_ = device_->fault() ? work_->claim_rest() : work_->claim()));
     state_ = State::Finished;
     own_.switch_to(caller_);
   }
@@ -159,10 +164,24 @@ void Executor::poll(int cost) {
   polls_left_ -= cost;
   if (polls_left_ > 0) return;
   state_ = State::Suspended;
+  was_suspended_ = true;
   own_.switch_to(caller_);
   polls_left_ = kPollsAfterResuming;
   // What it waits for may never come. The device keeps its first fault, so the kind here is not seen.
   if (device_->fault()) stop(Kind::Deadlock);
+}
+
+void Executor::grid_barrier(abi::BlockContext* block) {
+  Executor& self = of(block);
+  const std::uint64_t blocks = Extent(self.grid_dim).volume();
+  if (blocks > most_resident_blocks(self.run_->threads)) {
+    self.fault_.detail = "its grid is too large to synchronise; launch it with cudaLaunchCooperativeKernel";
+    self.stop(Kind::Deadlock);
+  }
+  const std::atomic_ref arrivals(self.run_->grid_arrivals);
+  const std::uint64_t everyone = (arrivals.fetch_add(1) / blocks + 1) * blocks;
+  // Spinning helps only if every block has a thread.
+  while (arrivals.load() < everyone) self.poll(blocks <= self.run_->threads ? 1 : kPollsBeforeSuspending);
 }
 
 void Executor::stop(Kind kind, const void* address) {

@@ -18,7 +18,15 @@ struct KernelRun {
   Dim3 grid, block;
   std::size_t shared_bytes, scratch_bytes;
   std::size_t stack_bytes;  ///< For each stack: a block has one, or in Mode::SuspendingThreads one for each thread.
+  unsigned threads = 1;     ///< How many may run its blocks at once.
+  mutable std::uint64_t grid_arrivals = 0;  ///< Counts the calls of Services::grid_barrier.
 };
+
+/// How many blocks of a launch may be suspended at once. It is at least the occupancy that the device reports, so that
+/// a grid that fits can wait for itself.
+constexpr std::uint64_t most_resident_blocks(unsigned threads) {
+  return std::max<std::uint64_t>(1024, Limits().max_blocks_per_multiprocessor * threads);
+}
 
 /// The stack, shared memory and scratch on which blocks run, one after another. A block that polls for long suspends
 /// the whole executor, and any thread may resume it.
@@ -29,9 +37,11 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   Executor& operator=(const Executor&) = delete;
 
   /// Runs the blocks of `first`, then claims more from `work` until none is left. A fault goes to `device`, and the
-  /// blocks that remain are skipped. False if a block is suspended.
+  /// blocks that remain are skipped. False if a block is suspended; the executor then claims no more.
   bool start(const KernelRun& run, DeviceState& device, WorkCounter& work, WorkCounter::Chunk first);
   bool resume();
+  /// The first block of the chunk that is running.
+  std::uint64_t block_number() const { return chunk_.first; }
   /// To be reported to the counter once `start` or `resume` has returned true.
   std::uint64_t blocks_claimed() const { return blocks_claimed_; }
 
@@ -55,6 +65,7 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   static void fail_assertion(abi::BlockContext* block, const char* condition, const char* file, std::uint32_t line,
                              const char* function);
   static std::int32_t print(abi::BlockContext* block, const char* format, const void* values);
+  static void grid_barrier(abi::BlockContext* block);
   static void* allocate(abi::BlockContext* block, std::uint64_t bytes);
   static void release(abi::BlockContext* block, void* memory);
 
@@ -70,6 +81,7 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   std::uint64_t blocks_claimed_ = 0;
   int polls_left_ = 0;
   State state_ = State::Finished;
+  bool was_suspended_ = false;
 
   KernelFault fault_;
   std::string printed_;

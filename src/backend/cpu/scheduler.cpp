@@ -15,20 +15,17 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto kShortestNap = 100us, kLongestNap = 1000us;
 
-/// Busy waiting, for about as long as a few sleeps and wake-ups would take.
+/// Busy waiting, for about as long as a few sleeps and wake-ups would take. It never yields: on a busy machine that
+/// gives away a whole time slice, whereas a sleeper is woken at once.
 class Spin {
  public:
   void restart() { started_ = false; }
 
   /// Pauses for `interval`. False once it is time to sleep instead.
   bool pause(std::chrono::nanoseconds interval) {
-    constexpr auto kPatience = 200us, kBetweenYields = 10us;
+    constexpr auto kPatience = 100us;
     const Clock::time_point now = Clock::now();
     if (!std::exchange(started_, true)) start_ = now;
-    if (now - std::max(start_, last_yield_) > kBetweenYields) {
-      std::this_thread::yield();  // What we wait for may need this core.
-      last_yield_ = now;
-    }
     do {
 #ifdef __x86_64__
       __builtin_ia32_pause();
@@ -39,7 +36,7 @@ class Spin {
 
  private:
   bool started_ = false;
-  Clock::time_point start_, last_yield_;
+  Clock::time_point start_;
 };
 
 void lower(std::atomic<Position>& value, Position bound) { value = std::min(value.load(), bound); }
@@ -87,16 +84,16 @@ void Scheduler::refresh(Hand& hand) {
 
 void Scheduler::offer(std::uint64_t units) {
   Crew& crew = *crew_;
-  if (crew.sleeping_workers != 0) {
-    if (const unsigned spinning = crew.spinning_workers; units > spinning) {
-      const std::lock_guard lock(mutex_);
-      wake_workers(units - spinning);
-    }
-  }
-  if (units > 1 && crew.sleeping_callers != 0 && !crew.seat.load()) {
-    const std::lock_guard lock(mutex_);
-    crew.callers.notify_all();
-  }
+  const bool callers_sleep = crew.sleeping_callers != 0;
+  if (crew.sleeping_workers == 0 && !callers_sleep) return;
+  const unsigned spinning = crew.spinning_workers;
+  if (units <= spinning) return;
+
+  const std::lock_guard lock(mutex_);
+  const bool workers_suffice = units - spinning <= crew.sleeping_workers;
+  wake_workers(units - spinning);
+  // With a caller asleep, its core is free, and it may be this work that it waits for.
+  if (!workers_suffice && callers_sleep && take_seat(this)) crew.reserve.notify_one();
 }
 
 /// Needs the lock.
@@ -142,9 +139,8 @@ void Scheduler::wake_waiters(CpuQueue& queue) {
 // Working
 
 Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position last_position) {
-  // At least the occupancy that the device reports, so that a grid that fits can wait for itself.
-  const unsigned most_suspended = std::max<unsigned>(1024, Limits().max_blocks_per_multiprocessor * threads_);
-  if (queue.suspended_blocks_.load(std::memory_order_relaxed) >= most_suspended) return Outcome::Nothing;
+  if (queue.turns_before_new_block_ != 0 || queue.suspended_blocks_ >= most_resident_blocks(threads_))
+    return Outcome::Nothing;
   WorkCounter::Chunk chunk = queue.work_.claim(last_position);
   if (!chunk) return Outcome::Nothing;
 
@@ -155,8 +151,7 @@ Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position 
     if (!hand.executor->start(*run, queue.device_, queue.work_, chunk)) {
       const std::lock_guard lock(mutex_);
       ++queue.suspended_blocks_;
-      crew_->suspended.push_back({queue.shared_from_this(), std::move(hand.executor)});
-      crew_->any_suspended = true;
+      add_suspended({queue.shared_from_this(), std::move(hand.executor)});
       if (!spare_executors_.empty()) {
         hand.executor = std::move(spare_executors_.back());
         spare_executors_.pop_back();
@@ -174,30 +169,43 @@ Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position 
   return Outcome::Ran;
 }
 
-/// Gives a turn to the block that has been suspended longest. False if there is none.
-bool Scheduler::resume_block(Hand& hand) {
-  constexpr std::size_t kMostSpareExecutors = 64, kResumptionsPerYield = 16;
-  if (!crew_->any_suspended) return false;
+/// Needs the lock.
+void Scheduler::add_suspended(Suspended block) {
+  const BlockOrder order{block.queue.get(), block.executor->block_number()};
+  crew_->suspended.emplace(order, std::move(block));
+  crew_->any_suspended = true;
+}
+
+/// Gives a turn to the next suspended block. False if there is none.
+///
+/// Blocks mostly wait for earlier ones. So turns go round in block order, the successor of a block that ends comes
+/// next, and a launch whose blocks are ending starts no new ones: otherwise a backlog would never clear.
+bool Scheduler::resume_block() {
+  constexpr std::size_t kMostSpareExecutors = 64;
+  Crew& crew = *crew_;
+  if (!crew.any_suspended) return false;
   std::unique_lock lock(mutex_);
-  if (crew_->suspended.empty()) return false;
-  Suspended block = std::move(crew_->suspended.front());
-  crew_->suspended.pop_front();
-  crew_->any_suspended = !crew_->suspended.empty();
+  if (crew.suspended.empty()) return false;
+  const auto next = crew.suspended.upper_bound(crew.last_resumed);
+  auto entry = crew.suspended.extract(next != crew.suspended.end() ? next : crew.suspended.begin());
+  crew.last_resumed = entry.key();
+  crew.any_suspended = !crew.suspended.empty();
   lock.unlock();
 
-  if (++hand.resumptions % kResumptionsPerYield == 0) std::this_thread::yield();  // It may be waiting for the host.
-  const bool finished = block.executor->resume();
-  const std::uint64_t units = block.executor->blocks_claimed();
+  auto& [queue, executor] = entry.mapped();
+  const bool finished = executor->resume();
+  const std::uint64_t units = executor->blocks_claimed();
   lock.lock();
   if (!finished) {
-    crew_->suspended.push_back(std::move(block));
-    crew_->any_suspended = true;
+    if (queue->turns_before_new_block_ != 0) --queue->turns_before_new_block_;
+    add_suspended(std::move(entry.mapped()));
     return true;
   }
-  --block.queue->suspended_blocks_;
-  if (spare_executors_.size() < kMostSpareExecutors) spare_executors_.push_back(std::move(block.executor));
+  crew.last_resumed = entry.key();
+  queue->turns_before_new_block_ = --queue->suspended_blocks_;
+  if (spare_executors_.size() < kMostSpareExecutors) spare_executors_.push_back(std::move(executor));
   lock.unlock();
-  if (block.queue->work_.finish(units)) block.queue->complete(CpuQueue::Finisher::Leaves);
+  if (queue->work_.finish(units)) queue->complete(CpuQueue::Finisher::Leaves);
   return true;
 }
 
@@ -213,7 +221,7 @@ bool Scheduler::run_anything(Hand& hand) {
       worked |= outcome != Outcome::Nothing;
     }
   }
-  return resume_block(hand) || worked;
+  return resume_block() || worked;
 }
 
 /// False if it is time to sleep.

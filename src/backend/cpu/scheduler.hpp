@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 
 #include "backend/cpu/cpu_queue.hpp"
@@ -47,8 +48,8 @@ class Scheduler {
     std::unique_ptr<Executor> executor;
     std::vector<std::shared_ptr<CpuQueue>> queues;  ///< A copy of the list.
     std::uint64_t list_version = 0;
-    unsigned resumptions = 0;
   };
+  using BlockOrder = std::pair<const CpuQueue*, std::uint64_t>;
   struct Suspended {
     std::shared_ptr<CpuQueue> queue;
     std::unique_ptr<Executor> executor;
@@ -63,7 +64,8 @@ class Scheduler {
     std::atomic<unsigned> spinning_workers = 0, sleeping_workers = 0, sleeping_callers = 0;
     unsigned worker_wakeups = 0;
     bool started = false, host_thread_started = false;
-    std::deque<Suspended> suspended;
+    std::multimap<BlockOrder, Suspended> suspended;
+    BlockOrder last_resumed;
     std::atomic<bool> any_suspended = false;
     std::deque<HostFunction> host_functions;
 
@@ -78,7 +80,8 @@ class Scheduler {
   void wake_workers(std::uint64_t count);
 
   Outcome run_command(CpuQueue& queue, Hand& hand, Position last_position = UINT64_MAX);
-  bool resume_block(Hand& hand);
+  void add_suspended(Suspended block);
+  bool resume_block();
   bool run_anything(Hand& hand);
   bool spin_for_work(Hand& hand, bool even_if_all_idle);
 

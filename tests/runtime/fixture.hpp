@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+
+#include "hand_written.hpp"
+
+namespace heddle::test {
+
+/// Adds 1 to the element that belongs to each block.
+const Kernel& increment();
+/// Stores through a null pointer.
+const Kernel& crash();
+
+/// The first CPU device, freshly reset, and a stream on it. There are two CPU devices.
+class OnDevice : public testing::Test {
+ protected:
+  static Device fresh_device();
+  Stream new_stream() const { return device.create_stream().value(); }
+  Buffer<int> zeros(std::size_t count) const;
+  std::vector<int> contents(const View<int>& view) const { return stream.read(view).get().value(); }
+  /// The fault that the stream's work ends in. The test fails if there is none.
+  KernelFault fault() const;
+
+  Device device = fresh_device();
+  Stream stream = new_stream();
+};
+
+/// Holds up a stream, with a kernel that polls, until it is opened or destroyed.
+class Gate {
+ public:
+  explicit Gate(Stream stream);
+  ~Gate();
+  void open() { std::atomic_ref(flag_).store(1); }
+
+ private:
+  Stream stream_;
+  int flag_ = 0;
+};
+
+/// Polls, as compiled code does, until `*flag` is not 0.
+inline void await(Block& block, int* flag) {
+  while (std::atomic_ref(*flag) == 0) block.services->poll(&block);
+}
+
+/// Runs `body` in a forked child, and returns its wait status: 0 if it returns true. A hang ends in SIGALRM.
+int in_child(const std::function<bool()>& body);
+
+}  // namespace heddle::test
