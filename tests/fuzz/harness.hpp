@@ -22,7 +22,13 @@ struct Record {
   i64 total;
 };
 
+struct Guarded {
+  u32 lock;
+  volatile u32 total;
+};
+
 struct Counters {
+  Guarded guarded[kCounters];
   u32 words[5][kCounters], swapped[kCounters];
   f32 reals[kCounters];
   u64 wide[kCounters], changes;
@@ -100,6 +106,26 @@ __device__ inline void add_by_swapping(u32* counter, u32 value) {
     assumed = seen;
     seen = atomicCAS(counter, assumed, assumed + value);
   } while (seen != assumed);
+}
+
+__device__ inline void add_and_unlock(Guarded* counter, u32 value) {
+  __threadfence();
+  counter->total = counter->total + value;
+  __threadfence();
+  atomicExch(&counter->lock, 0);
+}
+/// The lane that wins the lock leaves the loop before the others can.
+__device__ inline void add_after_locking(Guarded* counter, u32 value) {
+  while (atomicCAS(&counter->lock, 0, 1) != 0) {
+  }
+  add_and_unlock(counter, value);
+}
+/// The form that was written for warps in lock-step.
+__device__ inline void add_while_locking(Guarded* counter, u32 value) {
+  for (bool done = false; !done;) {
+    done = atomicExch(&counter->lock, 1) == 0;
+    if (done) add_and_unlock(counter, value);
+  }
 }
 
 __device__ inline u32 same_side(u32 mask, bool side) {

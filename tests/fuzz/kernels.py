@@ -388,6 +388,8 @@ class KernelWriter:
             return f"atomicAdd(&counters->wide[{slot}], {self.any_value(path, 'u64')});\n"
         if kind < 0.3:
             return f"add_by_swapping(&counters->swapped[{slot}], {value});\n"
+        if kind < 0.35:
+            return f"add_{rng.choice(['after', 'while'])}_locking(&counters->guarded[{slot}], {value});\n"
         name = rng.choice(["Add", *ATOMICS])
         counter = f"counters->words[{list(ATOMICS).index(name)}][{slot}]"
         if kind < 0.55 and self.has_barriers:

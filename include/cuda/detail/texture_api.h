@@ -16,22 +16,22 @@ HEDDLE_CUDA_API(cudaFreeMipmappedArray, cudaMipmappedArray_t mipmap);
 HEDDLE_CUDA_API(cudaMemcpy2DToArray, cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
                 size_t height, cudaMemcpyKind kind);
 HEDDLE_CUDA_API(cudaMemcpy2DToArrayAsync, cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
-                size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(0));
+                size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemcpy2DFromArray, void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
                 size_t height, cudaMemcpyKind kind);
 HEDDLE_CUDA_API(cudaMemcpy2DFromArrayAsync, void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
-                size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(0));
+                size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemcpy2DArrayToArray, cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
                 size_t from_x, size_t from_y, size_t width, size_t height,
                 cudaMemcpyKind kind HEDDLE_DEFAULT(cudaMemcpyDeviceToDevice));
 HEDDLE_CUDA_API(cudaMemcpyToArray, cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
                 cudaMemcpyKind kind);
 HEDDLE_CUDA_API(cudaMemcpyToArrayAsync, cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
-                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemcpyFromArray, void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
                 cudaMemcpyKind kind);
 HEDDLE_CUDA_API(cudaMemcpyFromArrayAsync, void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
-                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 
 /* Textures and surfaces */
 HEDDLE_CUDA_API(cudaCreateTextureObject, cudaTextureObject_t* texture, const cudaResourceDesc* resource,
