@@ -81,6 +81,8 @@ class KernelWriter:
         self.most_threads = max(map(math.prod, self.blocks))
         self.warps_are_whole = self.exit_level < Level.THREAD and all(block in WHOLE_WARPS for block in self.blocks)
         self.declarations: list[str] = []
+        # Either every atomic on a counter has its result used or none has, since only all of them together add up.
+        self.followed_atomics = rng.sample(list(ATOMICS), 2)
         self.favourite_type = rng.choice(TYPES)
 
     def write(self) -> str:
@@ -394,7 +396,7 @@ class KernelWriter:
         counter = f"counters->words[{list(ATOMICS).index(name)}][{slot}]"
         if kind < 0.55 and self.has_barriers:
             name, counter = "Add", f"tallies[{slot}]"
-        if rng.random() < 0.6:
+        if name not in self.followed_atomics:
             return f"atomic{name}(&{counter}, {value});\n"
         # Whatever the order, the changes that the threads saw add up to the whole change.
         return (
