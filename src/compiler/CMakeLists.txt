@@ -35,6 +35,7 @@ add_library(
   ptx/registers.cpp
   ptx/step.cpp
   ptx/syntax.cpp
+  simt/choose_lanes.cpp
   simt/divergence.cpp
   simt/frame.cpp
   simt/gang_values.cpp

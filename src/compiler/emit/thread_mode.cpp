@@ -86,15 +86,17 @@ Function* emit_serial_threads(Function& kernel) {
   Function* thread = copy_as_entry(kernel, "thread");
   thread->setLinkage(GlobalValue::InternalLinkage);
   thread->addFnAttr(Attribute::AlwaysInline);
-  return create_block_loop(kernel, "threads", [&](Builder& builder) {
+  return create_block_loop(kernel, "threads", [&](Builder& builder, BlockLoop for_each_block) {
     const auto for_axis = [&](unsigned axis, function_ref<void(Value*)> body) {
       emit_for(builder, read_register(builder, along(Primitive::BlockDimX, axis)), 1, body);
     };
-    for_axis(2, [&](Value* z) {
-      for_axis(1, [&](Value* y) {
-        for_axis(0, [&](Value* x) {
-          publish_thread_index(builder, {x, y, z});
-          builder.CreateCall(thread, {read_register(builder, Primitive::Context), builder.getInt32(1)});
+    for_each_block([&] {
+      for_axis(2, [&](Value* z) {
+        for_axis(1, [&](Value* y) {
+          for_axis(0, [&](Value* x) {
+            publish_thread_index(builder, {x, y, z});
+            builder.CreateCall(thread, {read_register(builder, Primitive::Context), builder.getInt32(1)});
+          });
         });
       });
     });

@@ -40,18 +40,20 @@ Function* create_entry(Function& kernel, const Twine& suffix) {
   return entry;
 }
 
-Function* create_block_loop(Function& kernel, const Twine& suffix, function_ref<void(Builder&)> block) {
+Function* create_block_loop(Function& kernel, const Twine& suffix, function_ref<void(Builder&, BlockLoop)> body) {
   Function* entry = create_entry(kernel, suffix);
   Builder builder(&entry->getEntryBlock());
   Value* field = context_field(builder, offsetof(abi::BlockContext, block_index));
   Value* first = builder.CreateLoad(builder.getInt32Ty(), field);
-  emit_for(builder, entry->getArg(1), 1, [&](Value* done) {
-    Value* index = builder.CreateAdd(first, done, "block.x", true, true);
-    builder.CreateStore(index, field, /*isVolatile=*/true);  // A fault reports it.
-    block(builder);
-    for (CallInst* call : collect<CallInst>(*entry)) {
-      if (primitive_of(call) == Primitive::BlockX) replace(call, index);
-    }
+  body(builder, [&](Emit block) {
+    emit_for(builder, entry->getArg(1), 1, [&](Value* done) {
+      Value* index = builder.CreateAdd(first, done, "block.x", true, true);
+      builder.CreateStore(index, field, /*isVolatile=*/true);  // A fault reports it.
+      block();
+      for (CallInst* call : collect<CallInst>(*entry)) {
+        if (primitive_of(call) == Primitive::BlockX) replace(call, index);
+      }
+    });
   });
   builder.CreateRetVoid();
   adopt_line_info(*entry, kernel);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/ir/llvm.hpp"
+#include "compiler/ir/flow.hpp"
 #include "core/cpu_abi.hpp"
 
 namespace heddle::compiler {
@@ -29,8 +29,8 @@ inline constexpr llvm::StringLiteral kVectorCodeAttribute = "heddle-vector-code"
 /// `kernel`.
 llvm::Function* create_entry(llvm::Function& kernel, const llvm::Twine& suffix);
 
-/// An entry that runs what `block` emits for each of its blocks.
+/// An entry that runs several blocks. `body` emits its code, and must use the loop over blocks exactly once.
 llvm::Function* create_block_loop(llvm::Function& kernel, const llvm::Twine& suffix,
-                                  llvm::function_ref<void(Builder&)> block);
+                                  llvm::function_ref<void(Builder&, BlockLoop)> body);
 
 }  // namespace heddle::compiler

@@ -3,6 +3,7 @@
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/ir/primitive.hpp"
 #include "compiler/ir/source_location.hpp"
+#include "compiler/simt/choose_lanes.hpp"
 #include "compiler/simt/interleave_loops.hpp"
 #include "compiler/simt/polling.hpp"
 #include "compiler/simt/private_arrays.hpp"
@@ -64,6 +65,13 @@ Gang with_best_rows(Gang gang, const Regions& regions, const Target& target) {
   return best;
 }
 
+unsigned best_lanes(Function& kernel, const Target& target) {
+  run_llvm_passes(&kernel, kCanonicalControlFlow);
+  Regions whole;
+  const RegionTree& tree = whole.emplace_back(kernel);
+  return choose_lanes(tree, Divergence(whole, Gang{target.lanes, target.lanes, target.lanes}), target);
+}
+
 /// Takes loops out of lock-step, in either direction, where that is faster.
 void reorder_loops(Function& kernel, const Gang& tile, const Target& target) {
   run_llvm_passes(&kernel, kCanonicalControlFlow);
@@ -89,11 +97,12 @@ std::string name_of(const Gang& gang) {
 }  // namespace
 
 VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits, const Target& target, IrDump& dump) {
-  const unsigned lanes = traits.needs_warps ? abi::kWarpSize : target.lanes;
   ValueToValueMapTy unused;
   Function* copy = CloneFunction(&kernel, unused);
-  uint64_t private_bytes = place_private_arrays(*copy, lanes);
   relax_polling_loops(*copy, /*yields=*/true);
+  const unsigned lanes = traits.needs_warps ? abi::kWarpSize : best_lanes(*copy, target);
+  uint64_t private_bytes = place_private_arrays(*copy, lanes);
+
   if (target.specialises) reorder_loops(*copy, {lanes, lanes, lanes}, target);
   private_bytes = place_private_arrays(*copy, lanes, private_bytes);
   const SmallVector<Function*> functions = split_barriers(*copy);
@@ -111,11 +120,16 @@ VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits
       result.remarks = {std::move(*obstacle)};
       break;
     }
-    if (result.variants.empty()) result.remarks = find_slow_spots(regions, by_gang, target);
+    std::vector<Diagnostic> slow_spots = find_slow_spots(regions, by_gang, target);
+    // A gather may walk down a column, and then the block's own shape is what keeps its lines in the cache.
+    const bool sweeps_rows = regions.size() == 1 && traits.reads_thread_y && !traits.uses_shared_memory &&
+                             !gang.is_ragged && slow_spots.empty();
+    if (result.variants.empty()) result.remarks = std::move(slow_spots);
 
     Variant& variant = result.variants.emplace_back();
-    variant.entry = create_block_loop(kernel, name_of(gang), [&](Builder& builder) {
-      const ScratchSize scratch = schedule_gangs(builder, target, gang, regions, by_gang, by_block, private_bytes);
+    variant.entry = create_block_loop(kernel, name_of(gang), [&](Builder& builder, BlockLoop for_each_block) {
+      const KernelPlan plan{regions, gang, by_gang, by_block, private_bytes, sweeps_rows};
+      const ScratchSize scratch = schedule_gangs(builder, target, plan, for_each_block);
       variant.table.scratch_bytes_per_block = scratch.per_block;
       variant.table.scratch_bytes_per_gang = scratch.per_gang;
     });

@@ -7,6 +7,9 @@ namespace heddle::compiler {
 
 using Emit = llvm::function_ref<void()>;
 
+/// Emits a loop over blocks around what it is given.
+using BlockLoop = llvm::function_ref<void(Emit)>;
+
 enum class Odds { Even, Likely, Unlikely };
 
 llvm::BasicBlock* new_block(Builder& builder, const llvm::Twine& name = "");

@@ -14,7 +14,8 @@ struct Target {
   std::string_view cpu;       ///< As LLVM names it.
   std::string_view features;  ///< Tuning beyond what `cpu` implies.
   unsigned vector_bytes;
-  /// The lanes in a gang, where the kernel leaves the choice open.
+  unsigned vector_registers;
+  /// The most lanes in a gang, where the kernel leaves the choice open.
   unsigned lanes;
   /// Lane masks have registers of their own, and masked accesses, scatters included, cost no more than plain ones.
   bool has_mask_registers = false;

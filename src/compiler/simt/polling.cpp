@@ -121,12 +121,15 @@ SmallVector<PollingLoop, 2> find_polling_loops(Function& function) {
     }
   }
   // A cycle with several entries is no Loop. Suspect it if there is anything to poll.
-  const auto read = find_if(instructions(function), reads_foreign_write);
-  if (read == inst_end(function)) return found;
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
   FindFunctionBackedges(function, back_edges);
   for (const auto& [from, to] : back_edges) {
-    if (!dominators.dominates(to, from))
+    if (dominators.dominates(to, from)) continue;
+    const auto read = find_if(instructions(function), [&](const Instruction& instruction) {
+      return reads_foreign_write(instruction) && isPotentiallyReachable(to, instruction.getParent()) &&
+             isPotentiallyReachable(instruction.getParent(), from);
+    });
+    if (read != inst_end(function))
       found.push_back({const_cast<BasicBlock*>(from), const_cast<BasicBlock*>(to), &*read});
   }
   return found;

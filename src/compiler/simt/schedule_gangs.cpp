@@ -18,19 +18,20 @@ constexpr int64_t kNextRegionOffset = 8;
 
 class Scheduler {
  public:
-  Scheduler(Builder& builder, const Target& target, const Gang& gang, const Regions& regions, const Divergence& by_gang,
-            const Divergence& by_block, uint64_t private_bytes)
+  Scheduler(Builder& builder, const Target& target, const KernelPlan& plan)
       : builder_(builder),
-        gang_(gang),
-        regions_(regions),
-        by_block_(by_block),
-        values_(builder, target, gang, by_gang),
-        frames_(values_, regions, by_block, status_bytes()),
-        frame_bytes_(frames_.bytes() + private_bytes),
+        gang_(plan.gang),
+        regions_(plan.regions),
+        by_block_(plan.by_block),
+        values_(builder, target, gang_, plan.by_gang),
+        frames_(values_, regions_, by_block_, status_bytes()),
+        frame_bytes_(frames_.bytes() + plan.private_bytes),
         scratch_(load_context_pointer(builder, offsetof(abi::BlockContext, scratch))) {}
 
-  ScratchSize run() {
-    splits() ? run_in_rounds() : run_together();
+  /// Of the two loops, one is over the blocks and the other runs its body once.
+  ScratchSize run(BlockLoop around_block, BlockLoop around_row) {
+    around_row_ = around_row;
+    around_block([&] { splits() ? run_in_rounds() : run_together(); });
     return has_barriers() ? ScratchSize{.per_gang = frame_bytes_} : ScratchSize{.per_block = frame_bytes_};
   }
 
@@ -78,9 +79,11 @@ class Scheduler {
                *next_z = new_variable(builder_, builder_.getInt32(0));
     emit_do_while(builder_, [&] {
       Value *y = load_variable(builder_, next_y), *z = load_variable(builder_, next_z);
-      emit_for(builder_, across, gang_.width, [&](Value* x) {
-        visit({x, y, z}, gang_.is_ragged ? Mask(builder_.CreateICmpSLT(lanes_from(x), splat(across)))
-                                         : Mask::full(builder_, gang_.lanes));
+      around_row_([&] {
+        emit_for(builder_, across, gang_.width, [&](Value* x) {
+          visit({x, y, z}, gang_.is_ragged ? Mask(builder_.CreateICmpSLT(lanes_from(x), splat(across)))
+                                           : Mask::full(builder_, gang_.lanes));
+        });
       });
       Value* below = builder_.CreateAdd(y, builder_.getInt32(gang_.height()));
       Value* wraps = builder_.CreateICmpUGE(below, down);
@@ -212,13 +215,15 @@ class Scheduler {
   Frames frames_;
   uint64_t frame_bytes_;
   Value* scratch_;
+  BlockLoop around_row_;
 };
 
 }  // namespace
 
-ScratchSize schedule_gangs(Builder& builder, const Target& target, const Gang& gang, const Regions& regions,
-                           const Divergence& by_gang, const Divergence& by_block, uint64_t private_bytes) {
-  return Scheduler(builder, target, gang, regions, by_gang, by_block, private_bytes).run();
+ScratchSize schedule_gangs(Builder& builder, const Target& target, const KernelPlan& plan, BlockLoop for_each_block) {
+  const auto once = [](Emit body) { body(); };
+  Scheduler scheduler(builder, target, plan);
+  return plan.sweeps_rows ? scheduler.run(once, for_each_block) : scheduler.run(for_each_block, once);
 }
 
 }  // namespace heddle::compiler

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/ir/flow.hpp"
 #include "compiler/ir/target.hpp"
 #include "compiler/simt/divergence.hpp"
 
@@ -9,11 +10,19 @@ struct ScratchSize {
   uint64_t per_block = 0, per_gang = 0;
 };
 
-/// Emits the whole run of one block at the insertion point: each region in turn, for each gang in turn.
-///
-/// `by_gang` and `by_block` are the analyses with and without `gang`, and `private_bytes` is what a gang needs at
-/// GangPrivate. Registers that are the same for the whole block are left for bind_context().
-ScratchSize schedule_gangs(Builder& builder, const Target& target, const Gang& gang, const Regions& regions,
-                           const Divergence& by_gang, const Divergence& by_block, uint64_t private_bytes);
+/// A kernel, and how it is to run.
+struct KernelPlan {
+  const Regions& regions;
+  Gang gang;
+  const Divergence &by_gang, &by_block;
+  uint64_t private_bytes;  ///< What a gang needs at GangPrivate.
+  /// Run one row of threads through all the blocks before the next, so that rows of a matrix are read in order. The
+  /// blocks must keep no state.
+  bool sweeps_rows;
+};
+
+/// Emits the run of some blocks at the insertion point: each region in turn, for each gang in turn. Registers that are
+/// the same for a whole block are left as they are.
+ScratchSize schedule_gangs(Builder& builder, const Target& target, const KernelPlan& plan, BlockLoop for_each_block);
 
 }  // namespace heddle::compiler

@@ -220,9 +220,14 @@ Shape ShapeTable::derive_address(const GetElementPtrInst& gep) const {
 }
 
 Shape ShapeTable::derive_bitwise(const Instruction& instruction) const {
-  const Shape left = (*this)[instruction.getOperand(0)];
+  Shape left = (*this)[instruction.getOperand(0)], other = (*this)[instruction.getOperand(1)];
+  if (instruction.isCommutative() && left.stride == 0) std::swap(left, other);
   const auto* constant = dyn_cast<ConstantInt>(instruction.getOperand(1));
-  if (!constant) return Shape::varying();
+  if (!constant) {
+    // As in a butterfly's `i ^ distance` or `i & (distance - 1)`, where most distances are longer than a row.
+    const bool may_keep_lanes = !instruction.isShift() && left.stride == 1 && lane_bits(left) && other.is_uniform();
+    return may_keep_lanes ? checked(1) : Shape::varying();
+  }
   const uint64_t right = constant->getZExtValue();
   const std::optional<uint64_t> differing = lane_bits(left);
   const bool outlasts_row = left.stride > 0 && right > 2 * span(left);

@@ -47,7 +47,7 @@ KernelTraits find_traits(Function& kernel) {
       // Printing by warps gives the lines in a GPU's order.
       traits.needs_warps |= is_warp_function(primitive) || primitive == Primitive::WarpLane ||
                             primitive == Primitive::Print || instruction.isVolatile();
-      traits.has_barriers |= primitive == Primitive::Barrier;
+      traits.uses_shared_memory |= primitive == Primitive::Shared;
       traits.reads_thread_y |= primitive == Primitive::ThreadY;
       traits.reads_active_mask |= primitive == Primitive::ActiveMask;
       traits.polls |= primitive == Primitive::Poll;

@@ -9,7 +9,7 @@ namespace heddle::compiler {
 struct KernelTraits {
   /// It has warp functions, or code that counts on a warp running together: a gang must be exactly one warp.
   bool needs_warps = false;
-  bool has_barriers = false;
+  bool uses_shared_memory = false;
   bool reads_thread_y = false;
   bool reads_active_mask = false;
   bool calls_functions = false;

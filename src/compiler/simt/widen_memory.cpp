@@ -69,10 +69,7 @@ class MemoryEmitter {
           map_to_vector(seq(values_.gang.rows()), [&](unsigned row) { return load_row(row, row_of(known, row)); });
       builder_.CreateStore(concatenate(builder_, rows), result);
     };
-    const auto by_lanes = [&] {
-      builder_.CreateStore(access_.shape.is_affine() ? gather(mask) : Lane::repeat(values_, mask, instruction_),
-                           result);
-    };
+    const auto by_lanes = [&] { builder_.CreateStore(gather(mask), result); };
     emit_if(builder_, is_regular(mask, takes_mask), by_rows, by_lanes, Odds::Likely);
     return load_variable(builder_, result);
   }
