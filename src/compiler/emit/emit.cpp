@@ -13,6 +13,7 @@
 #include "compiler/emit/widen_masks.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/lower/arguments.hpp"
+#include "compiler/simt/serialise_loops.hpp"
 
 namespace heddle::compiler {
 
@@ -26,6 +27,9 @@ constexpr StringLiteral kTidy =
     "threading,"
     "instcombine<no-verify-fixpoint>,simplifycfg<no-speculate-blocks>,loop-mssa(licm<no-allowspeculation>),early-cse<"
     "memssa>,adce)";
+
+/// A block no wider than this would leave so many lanes idle that scalar code is faster.
+constexpr uint32_t kWidestScalarBlock = 4;
 
 void sort_and_merge(std::vector<Diagnostic>& remarks) {
   std::ranges::sort(remarks, {},
@@ -48,7 +52,12 @@ std::vector<Variant> emit_variants(Function& kernel, const Target& target, const
     result = emit_vector_variants(kernel, traits, target, dump);
   }
   report.vectorised = !result.variants.empty();
-  if (!result.fit_any_block) result.variants.push_back(emit_thread_variant(kernel, traits));
+  if (!result.fit_any_block) {
+    result.variants.push_back(emit_thread_variant(kernel, traits));
+  } else if (target.specialises && !traits.suspends && !traits.needs_warps) {
+    result.variants.insert(result.variants.end() - 1, emit_thread_variant(kernel, traits))->table.max_x =
+        kWidestScalarBlock;
+  }
   report.lanes = result.variants.front().table.gang_x * result.variants.front().table.gang_y;
   report.remarks = std::move(result.remarks);
   sort_and_merge(report.remarks);
@@ -89,7 +98,9 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
   for (Function* callee : callees) guard_stack(*callee, callee_stack_bytes);
   for (Function& function : module) {
     if (function.isDeclaration() || &function == initializer) continue;
-    if (!function.hasFnAttribute(kVectorCodeAttribute)) suspend_at_meetings(function);
+    const bool serves_gang =
+        function.hasFnAttribute(kVectorCodeAttribute) || function.hasFnAttribute(kSerialLoopAttribute);
+    if (!serves_gang) suspend_at_meetings(function);
     bind_context(function);
     expand_arithmetic(function);
   }

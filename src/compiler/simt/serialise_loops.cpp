@@ -25,7 +25,8 @@ bool is_faster_serially(const Loop& loop, const Divergence& divergence) {
   for (const BasicBlock* block : loop.blocks()) {
     for (const Instruction& instruction : *block) {
       const Primitive primitive = primitive_of(&instruction);
-      if ((primitive != Primitive::None && primitive != Primitive::Libm) || instruction.isVolatile()) return false;
+      const bool is_pure_call = isa<IntrinsicInst>(instruction) || primitive == Primitive::Libm;
+      if ((isa<CallInst>(instruction) && !is_pure_call) || instruction.isVolatile()) return false;
       if (isa<PHINode, GetElementPtrInst, SExtInst, ZExtInst>(instruction)) continue;
       const Value* address = getLoadStorePointerOperand(&instruction);
       const bool is_scattered = address && why_scattered(instruction, divergence);
