@@ -21,6 +21,7 @@ add_library(
   ir/target.cpp
   lower/arguments.cpp
   lower/arithmetic.cpp
+  lower/inlining.cpp
   lower/link_library.cpp
   lower/lower.cpp
   lower/memory_operations.cpp

@@ -110,9 +110,12 @@ struct Variant {
   std::uint32_t calls_functions;
   /// The kernel may wait for another block: start blocks one at a time, in increasing order.
   std::uint32_t polls;
+  /// It runs only blocks whose y and z are 1.
+  std::uint32_t needs_one_row = 0;
 
   constexpr bool fits(Dim3 block) const {
-    return block.x % x_multiple == 0 && block.y % y_multiple == 0 && block.x <= max_x;
+    return block.x % x_multiple == 0 && block.y % y_multiple == 0 && block.x <= max_x &&
+           (!needs_one_row || block.y * block.z == 1);
   }
   constexpr std::uint64_t scratch_bytes(Dim3 block) const {
     const std::uint64_t across = (block.x + gang_x - 1) / gang_x, down = (block.y + gang_y - 1) / gang_y;

@@ -176,6 +176,89 @@ TEST(LockStep, DivisionIsExactAtTheExtremes) {
   }
 }
 
+__global__ void write_through_table(int* data, int which) {
+  __shared__ int even[64], odd[64];
+  int* buffers[] = {even, odd};
+  even[threadIdx.x] = odd[threadIdx.x] = 0;
+  buffers[which][threadIdx.x] = data[threadIdx.x];
+  __syncthreads();
+  data[threadIdx.x] = odd[63 - threadIdx.x] - even[63 - threadIdx.x];
+}
+
+TEST(LockStep, ALocalTableCanHoldSharedAddresses) {
+  EXPECT_EQ(after(write_through_table, 1, 64, counting(64), 1), tabulate(64, [](int t) { return 63 - t; }));
+}
+
+enum class Wait { Semaphore, Walk, Fence };
+
+template <Wait kind>
+__global__ void wait_for_last_thread(int* flags) {
+  if (threadIdx.x == 0) {
+    if constexpr (kind == Wait::Semaphore) {
+      for (int old = 0; (old = *static_cast<volatile int*>(flags)) == 0 || atomicCAS(flags, old, old + 1) != old;) {
+      }
+    } else if constexpr (kind == Wait::Walk) {
+      for (int i = 0; i < flags[2];) i += atomicAdd(&flags[i], 0) != 0;
+    } else {
+      while (*flags == 0) __threadfence();
+    }
+    flags[1] = 7;
+  }
+  if (threadIdx.x == blockDim.x - 1) atomicExch(flags, 1);
+}
+
+__global__ void wait_for_every_block(int* data) {
+  __shared__ bool all_here;
+  if (threadIdx.x == 0) atomicAdd(data, 1);
+  for (bool done = false; !done;) {
+    if (threadIdx.x == 0) all_here = *static_cast<volatile int*>(data) == gridDim.x;
+    __syncthreads();
+    done = all_here;
+    __syncthreads();
+  }
+  atomicAdd(&data[1], 1);
+}
+
+TEST(LockStep, EveryKindOfWaitingLoopLetsOthersRun) {
+  EXPECT_EQ(after(wait_for_last_thread<Wait::Semaphore>, 1, 64, {0, 0, 1}), (Ints{2, 7, 1}));
+  EXPECT_EQ(after(wait_for_last_thread<Wait::Walk>, 1, 64, {0, 0, 1}), (Ints{1, 7, 1}));
+  EXPECT_EQ(after(wait_for_last_thread<Wait::Fence>, 1, 64, {0, 0, 1}), (Ints{1, 7, 1}));
+  EXPECT_EQ(after(wait_for_every_block, 8, 64, {0, 0}), (Ints{8, 512}));
+}
+
+__global__ void read_aligned(int* data) {
+  data[64 + threadIdx.y * 16 + threadIdx.x] = *__builtin_align_down(data + threadIdx.y * 5, 16);
+}
+
+TEST(LockStep, AnIntrinsicWithNoVectorFormRunsForEachRow) {
+  EXPECT_EQ(after(read_aligned, 1, dim3(16, 2), counting(96)), tabulate(96, [](int i) {
+              return i < 64 ? i : i < 80 ? 0 : 4;
+            }));
+}
+
+__device__ int through_large_array(int value) {
+  int table[4096];
+  for (int i = 0; i < 4096; ++i) table[(i + value) & 4095] = i;
+  return table[0] + 4097;
+}
+
+#define SIX_TIMES(statement) statement, statement, statement, statement, statement, statement
+__global__ void call_often(int* data) {
+  SIX_TIMES((SIX_TIMES(data[threadIdx.x] = through_large_array(data[threadIdx.x]))));
+}
+
+TEST(LockStep, CallsDoNotAddUpTheirLocalArrays) { EXPECT_EQ(after(call_often, 1, 2, {2, 3}), (Ints{4098, 4099})); }
+
+__global__ void sync_out_of_step(int* data) {
+  if (threadIdx.x == 0) {
+    __syncwarp();
+    data[0] = data[1];
+    if (data[2]) return;
+  }
+  if (threadIdx.x == 1) data[1] = 3;
+  __syncwarp();
+}
+
 __global__ void shuffle_out_of_step(int* data) {
   int value = data[threadIdx.x];
   for (int turn = 0; turn < value % 2; ++turn) data[threadIdx.x] = __shfl_xor_sync(~0U, value, 1);
@@ -183,12 +266,14 @@ __global__ void shuffle_out_of_step(int* data) {
 }
 
 TEST(LockStep, LanesThatWereMeantToMeetButCannotAreAnError) {
-  int* data = nullptr;
-  cudaMalloc(&data, 64 * sizeof(int));
-  cudaMemcpy(data, counting(64).data(), 64 * sizeof(int), cudaMemcpyHostToDevice);
-  shuffle_out_of_step<<<1, 32>>>(data);
-  EXPECT_NE(cudaDeviceSynchronize(), cudaSuccess);
-  EXPECT_EQ(cudaDeviceReset(), cudaSuccess);
+  for (const auto kernel : {shuffle_out_of_step, sync_out_of_step}) {
+    int* data = nullptr;
+    cudaMalloc(&data, 64 * sizeof(int));
+    cudaMemcpy(data, counting(64).data(), 64 * sizeof(int), cudaMemcpyHostToDevice);
+    kernel<<<1, 32>>>(data);
+    EXPECT_NE(cudaDeviceSynchronize(), cudaSuccess);
+    EXPECT_EQ(cudaDeviceReset(), cudaSuccess);
+  }
 }
 
 }  // namespace

@@ -48,11 +48,13 @@ TEST(PrivateArrays, InterleavesOnlyWhatIsAccessedAlike) {
   EXPECT_EQ(private_stride("%odd = getelementptr i8, ptr %a, i64 2\nstore i32 1, ptr %odd"), 40);
 }
 
-/// `read` defines %seen, and may use %last, what it was on the turn before.
+/// `read` defines %seen, and may use %turn, and %last, what it saw on the turn before.
 bool polls(const std::string& read) {
   const SmallKernel kernel(R"(br label %loop
   loop:
     %last = phi i32 [0, %entry], [%seen, %loop]
+    %turn = phi i32 [0, %entry], [%next, %loop]
+    %next = add i32 %turn, 1
     )" + read + R"(
     %again = icmp ne i32 %seen, %n
     br i1 %again, label %loop, label %after
@@ -70,13 +72,14 @@ TEST(Polling, FindsLoopsThatWait) {
   EXPECT_TRUE(polls("%seen = atomicrmw add ptr %p, i32 0 monotonic"));
   EXPECT_TRUE(polls("%seen = atomicrmw xchg ptr %p, i32 1 monotonic"));
   EXPECT_TRUE(polls(swap("%p", "0")));
+  EXPECT_TRUE(polls("%slot = getelementptr i32, ptr %p, i32 %last\n" + swap("%slot", "0")));
 }
 
 TEST(Polling, LeavesLoopsThatMakeTheirOwnProgress) {
   EXPECT_FALSE(polls("%seen = load i32, ptr %p"));
   EXPECT_FALSE(polls("%seen = atomicrmw add ptr %p, i32 1 monotonic"));
   EXPECT_FALSE(polls(swap("%p", "%last")));
-  EXPECT_FALSE(polls("%slot = getelementptr i32, ptr %p, i32 %last\n" + swap("%slot", "0")));
+  EXPECT_FALSE(polls("%slot = getelementptr i32, ptr %p, i32 %turn\n" + swap("%slot", "0")));
 }
 
 /// How many vector stores the stores to a pair of fields become.

@@ -21,14 +21,14 @@ namespace {
 /// Narrower rows would not fill a vector register.
 constexpr unsigned kNarrowestRow = 8;
 
-/// The gangs to compile for. The last suits any block.
+/// The gangs to compile for, most specialised first.
 SmallVector<Gang> choose_gangs(unsigned lanes, const KernelTraits& traits, const Target& target) {
   SmallVector<Gang> gangs;
   if (target.specialises || traits.needs_warps) gangs.push_back({lanes, lanes, lanes});
   if (target.specialises && traits.reads_thread_y) {
     for (unsigned width = lanes / 2; width >= kNarrowestRow; width /= 2) gangs.push_back({lanes, width, width});
   }
-  gangs.push_back({lanes, lanes, lanes, /*is_ragged=*/true, /*is_linear=*/traits.needs_warps});
+  gangs.push_back({lanes, lanes, lanes, /*is_ragged=*/true, /*is_linear=*/traits.needs_warps && traits.reads_thread_y});
   return gangs;
 }
 
@@ -139,7 +139,8 @@ VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits
     variant.table.x_multiple = gang.is_ragged ? 1 : gang.width;
     // A tile of several rows is a warp only if it spans the block.
     if (traits.needs_warps && gang.height() > 1) variant.table.max_x = gang.width;
-    result.fit_any_block = gang.is_ragged;
+    variant.table.needs_one_row = traits.needs_warps && gang.is_ragged && !gang.is_linear;
+    result.fit_any_block = gang.is_ragged && !variant.table.needs_one_row;
   }
   regions.clear();
   for (Function* function : functions) function->eraseFromParent();

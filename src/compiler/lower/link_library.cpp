@@ -68,6 +68,7 @@ Error link_library(Module& module) {
     if (!needs_more) break;
     if (Error error = (*library)->materializeMetadata()) return error;
     if (NamedMDNode* flags = (*library)->getModuleFlagsMetadata()) flags->eraseFromParent();
+    for (GlobalVariable& variable : (*library)->globals()) variable.addAttribute(kLibraryAttribute);
     if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded)) {
       return createStringError("the device library cannot be linked with this file");
     }

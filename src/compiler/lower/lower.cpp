@@ -5,6 +5,7 @@
 #include "compiler/ir/primitive.hpp"
 #include "compiler/lower/arguments.hpp"
 #include "compiler/lower/arithmetic.hpp"
+#include "compiler/lower/inlining.hpp"
 #include "compiler/lower/link_library.hpp"
 #include "compiler/lower/memory_operations.hpp"
 #include "compiler/lower/unsupported.hpp"
@@ -58,8 +59,8 @@ void forget_restrict_across_barriers(Module& module) {
   }
 }
 
-/// Leaves only kernels and the variables that the host can name visible, and asks for all else to be inlined.
-void prepare_for_inlining(Module& module) {
+/// Leaves only kernels and the variables that the host can name visible.
+void internalise(Module& module) {
   for (const StringRef name : {"llvm.used", "llvm.compiler.used"}) {
     if (GlobalVariable* list = module.getGlobalVariable(name)) list->eraseFromParent();
   }
@@ -77,11 +78,8 @@ void prepare_for_inlining(Module& module) {
     if (function.isDeclaration()) continue;
     function.setVisibility(GlobalValue::DefaultVisibility);
     function.setLinkage(is_kernel(function) ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
-    function.removeFnAttr(Attribute::OptimizeNone);
-    function.removeFnAttr(Attribute::NoInline);
-    function.addFnAttr(Attribute::AlwaysInline);
+
     function.addFnAttr("no-builtins");
-    for (CallInst* call : collect<CallInst>(function)) call->removeFnAttr(Attribute::NoInline);
   }
 }
 
@@ -115,11 +113,13 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   module.setDataLayout(layout);
   each_function(replace_gpu_instructions);
   forget_restrict_across_barriers(module);
-  prepare_for_inlining(module);
+  internalise(module);
+  choose_inlining(module);
   dump(module, "linked");
 
   run_llvm_passes(module, kInline);
   finish_inline_ptx(module);
+  localise_shared_tables(module);
   run_llvm_passes(module, kOptimise);
   each_function(remove_hints);
   each_function(split_memory_operations);

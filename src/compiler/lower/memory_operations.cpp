@@ -43,15 +43,17 @@ AllocaInst* private_array_of(MemIntrinsic& operation) {
   return copy ? dyn_cast<AllocaInst>(getUnderlyingObject(copy->getSource())) : nullptr;
 }
 
+/// The size that all the scalars in `type` have, or 0.
+uint64_t common_bytes(Type* type, const DataLayout& layout) {
+  if (!type->isAggregateType()) return layout.getTypeAllocSize(type);
+  const auto sizes = map_to_vector(type->subtypes(), [&](Type* member) { return common_bytes(member, layout); });
+  return !sizes.empty() && all_equal(sizes) ? sizes.front() : 0;
+}
+
 /// A private array is moved in units of its own elements, so that it can still be interleaved across lanes.
 uint64_t element_bytes(AllocaInst* array, uint64_t length) {
-  uint64_t bytes = 4;
-  if (array) {
-    Type* type = array->getAllocatedType();
-    while (type->isAggregateType() && type->getNumContainedTypes() > 0) type = type->getContainedType(0);
-    bytes = std::clamp<uint64_t>(array->getDataLayout().getTypeAllocSize(type), 1, 8);
-  }
-  return std::gcd(bytes, length);
+  const uint64_t own = array ? common_bytes(array->getAllocatedType(), array->getDataLayout()) : 0;
+  return std::gcd(own == 0 || own > 8 ? 4 : own, length);
 }
 
 void split(MemIntrinsic* operation, uint64_t length) {

@@ -6,6 +6,7 @@
 #include "compiler/ir/flow.hpp"
 #include "compiler/ir/primitive.hpp"
 #include "compiler/lower/arguments.hpp"
+#include "compiler/lower/link_library.hpp"
 
 namespace heddle::compiler {
 
@@ -49,6 +50,21 @@ Variables used_by(Function& function, const Variables& candidates) {
   return used;
 }
 
+Variables shared_variables(Module& module) {
+  Variables variables;
+  for (GlobalVariable& variable : module.globals()) {
+    if (is_shared_variable(variable)) variables.insert(&variable);
+  }
+  return variables;
+}
+
+void replace_within(Function& function, GlobalVariable* variable, Value* address) {
+  variable->replaceUsesWithIf(address, [&](Use& use) {
+    auto* user = dyn_cast<Instruction>(use.getUser());
+    return user && user->getFunction() == &function;
+  });
+}
+
 /// `base` is a register, or None for the function's first argument.
 void relocate(Function& function, const Variables& variables, Primitive base,
               function_ref<uint64_t(GlobalVariable*)> offset_of) {
@@ -58,10 +74,7 @@ void relocate(Function& function, const Variables& variables, Primitive base,
   Value* start = base == Primitive::None ? static_cast<Value*>(function.getArg(0)) : read_register(builder, base);
   for (GlobalVariable* variable : used) {
     Value* address = offset_by(builder, start, static_cast<int64_t>(offset_of(variable)));
-    variable->replaceUsesWithIf(builder.CreateAddrSpaceCast(address, variable->getType()), [&](Use& use) {
-      auto* user = dyn_cast<Instruction>(use.getUser());
-      return user && user->getFunction() == &function;
-    });
+    replace_within(function, variable, builder.CreateAddrSpaceCast(address, variable->getType()));
   }
 }
 
@@ -113,11 +126,27 @@ void initialize(Builder& builder, Value* address, Constant* value, const Variabl
 
 }  // namespace
 
-void place_shared_variables(Module& module, ProgramInfo& program) {
-  Variables variables;
+void localise_shared_tables(Module& module) {
+  const Variables shared = shared_variables(module);
+  Variables tables;
   for (GlobalVariable& variable : module.globals()) {
-    if (is_shared_variable(variable)) variables.insert(&variable);
+    if (variable.hasInitializer() && refers_to(variable.getInitializer(), shared)) tables.insert(&variable);
   }
+  expand_constant_uses(tables);
+  for (Function& function : module) {
+    for (GlobalVariable* table : used_by(function, tables)) {
+      Builder builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+      AllocaInst* copy = new_variable(builder, table->getValueType());
+      builder.CreateMemSet(copy, builder.getInt8(0), size_of(*table), Align(1));
+      initialize(builder, copy, table->getInitializer(), shared);
+      replace_within(function, table, builder.CreateAddrSpaceCast(copy, table->getType()));
+    }
+  }
+  erase(tables);
+}
+
+void place_shared_variables(Module& module, ProgramInfo& program) {
+  const Variables variables = shared_variables(module);
   expand_constant_uses(variables);
   const auto add_static = [&](Layout& layout, Function& function) {
     for (GlobalVariable* variable : used_by(function, variables)) {
@@ -156,7 +185,7 @@ void place_shared_variables(Module& module, ProgramInfo& program) {
     for (Function* callee : reachable_functions(*function)) reached.insert_range(used_by(*callee, variables));
     for (GlobalVariable* variable : reached) {
       // The device library's own variables do not count against the user's limit.
-      if (variable->isDeclaration() || variable->getName().contains("heddle")) continue;
+      if (variable->isDeclaration() || variable->hasAttribute(kLibraryAttribute)) continue;
       kernel.static_shared_bytes =
           alignTo(kernel.static_shared_bytes, variable->getAlign().valueOrOne()) + size_of(*variable);
     }

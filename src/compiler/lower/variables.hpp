@@ -6,6 +6,10 @@
 
 namespace heddle::compiler {
 
+/// Clang keeps the initial value of a local such as `int* buffers[] = {a, b}` in a constant. If that holds the address
+/// of a `__shared__` variable, which differs between blocks, each function that uses it gets its own on the stack.
+void localise_shared_tables(llvm::Module& module);
+
 /// Places `__shared__` variables after the Shared register, and records each kernel's sizes.
 void place_shared_variables(llvm::Module& module, ProgramInfo& program);
 

@@ -93,8 +93,8 @@ class Divergence::Spread {
         suspending_ = label;
       } else if (is_warp_function(primitive) && primitive != Primitive::ActiveMask && label < kFirstMixedLabel) {
         const auto& call = cast<CallInst>(instruction);
-        if (any_of(warp_functions_[1 - label], [&](const CallInst* other) { return may_meet(call, *other); })) {
-          result_.meeting_across_arms_ = &call;
+        for (const CallInst* other : warp_functions_[1 - label]) {
+          if (may_meet(call, *other)) result_.calls_across_arms_.push_back(&call);
         }
         warp_functions_[label].push_back(&call);
       }
@@ -146,6 +146,13 @@ Divergence::Divergence(const Regions& regions, std::optional<Gang> gang) : shape
       settle();
     }
   }
+}
+
+const Instruction* Divergence::meeting_across_arms() const {
+  // A mask that differs between lanes names a tile, which takes one arm as a whole. That is checked at run time.
+  const auto* call =
+      find_if(calls_across_arms_, [&](const CallInst* call) { return shapes_[call->getArgOperand(0)].is_uniform(); });
+  return call == calls_across_arms_.end() ? nullptr : *call;
 }
 
 bool Divergence::merge(const Value* merged, const Value* incoming, bool threads_mix) {

@@ -29,7 +29,7 @@ class Divergence {
   /// Whether threads may wait at different barriers.
   bool splits() const { return splits_; }
   /// A warp function that may have to meet another in the other arm of a branch, which lock-step code cannot do.
-  const llvm::Instruction* meeting_across_arms() const { return meeting_across_arms_; }
+  const llvm::Instruction* meeting_across_arms() const;
 
  private:
   class Spread;
@@ -45,7 +45,7 @@ class Divergence {
   llvm::DenseSet<const RegionTree::Node*> partial_;
   bool loses_threads_ = false;
   bool splits_ = false;
-  const llvm::Instruction* meeting_across_arms_ = nullptr;
+  llvm::SmallVector<const llvm::CallInst*> calls_across_arms_;
 };
 
 }  // namespace heddle::compiler

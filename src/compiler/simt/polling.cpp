@@ -17,6 +17,11 @@ bool reads_foreign_write(const Instruction& instruction) {
          !isa<AllocaInst>(getUnderlyingObject(instruction.getOperand(0)));
 }
 
+bool may_be_same_memory(const Instruction& a, const Instruction& b) {
+  const Value *first = getLoadStorePointerOperand(&a), *second = getLoadStorePointerOperand(&b);
+  return points_into(first, Primitive::Shared) == points_into(second, Primitive::Shared);
+}
+
 class LoopInspector {
  public:
   LoopInspector(const Loop& loop, const DominatorTree& dominators) : loop_(loop), dominators_(dominators) {}
@@ -28,6 +33,7 @@ class LoopInspector {
     for (BasicBlock* block : exiting) deciders.push_back(block->getTerminator());
     for (Instruction* cause : causes_of(deciders)) {
       if (reads_foreign_write(*cause) && !makes_progress(*cause)) return cause;
+      if (is_reread_after_fence(*cause)) return cause;
       if (auto* call = dyn_cast<CallBase>(cause); call && may_read_foreign_write(*call)) return cause;
     }
     return nullptr;
@@ -48,8 +54,16 @@ class LoopInspector {
       for_each(cause->operands(), add);
       BasicBlock* block = cause->getParent();
       if (auto* phi = dyn_cast<PHINode>(cause)) {
+        if (block == loop_.getHeader() && loop_.getLoopLatch()) continue;
         for (BasicBlock* incoming : phi->blocks()) add(incoming->getTerminator());
-      } else if (cause->isTerminator() && !runs_every_turn(block)) {
+      } else if (isa<LoadInst>(cause) && !reads_foreign_write(*cause)) {
+        // One thread may poll for its block, and pass on what it saw.
+        for (BasicBlock* other : loop_.blocks()) {
+          for (Instruction& store : *other) {
+            if (isa<StoreInst>(store) && may_be_same_memory(store, *cause)) add(&store);
+          }
+        }
+      } else if ((cause->isTerminator() || isa<StoreInst>(cause)) && !runs_every_turn(block)) {
         for (BasicBlock* predecessor : predecessors(block)) add(predecessor->getTerminator());
       }
     }
@@ -62,9 +76,18 @@ class LoopInspector {
     });
   }
 
-  bool changes_each_turn(Value* value) const {
-    return any_of(causes_of(value),
-                  [&](Instruction* cause) { return isa<PHINode>(cause) && cause->getParent() == loop_.getHeader(); });
+  /// Whether `read` is of another address on each turn, whatever it saw.
+  bool moves_on(Instruction& read) const {
+    const SetVector<Instruction*> causes = causes_of(read.getOperand(0));
+    return !causes.contains(&read) && any_of(causes, [&](Instruction* cause) {
+      return isa<PHINode>(cause) && cause->getParent() == loop_.getHeader();
+    });
+  }
+
+  /// As in `while (*flag == 0) __threadfence();`, where the fence stands in for `volatile`.
+  bool is_reread_after_fence(Instruction& read) const {
+    return isa<LoadInst>(read) && !points_into(read.getOperand(0), Primitive::Arguments) && !moves_on(read) &&
+           any_instruction([](Instruction& other) { return isa<FenceInst>(other); });
   }
 
   template <class Predicate>
@@ -76,7 +99,7 @@ class LoopInspector {
     Value* address = read.getOperand(0);
     if (auto* swap = dyn_cast<AtomicCmpXchgInst>(&read)) {
       // A retry expects what it last saw; a lock expects one fixed value.
-      return changes_each_turn(address) || !loop_.isLoopInvariant(swap->getCompareOperand());
+      return moves_on(read) || !loop_.isLoopInvariant(swap->getCompareOperand());
     }
     if (auto* update = dyn_cast<AtomicRMWInst>(&read)) {
       const bool is_undone = any_instruction([&](Instruction& other) {
@@ -86,11 +109,11 @@ class LoopInspector {
           update->getOperation() == AtomicRMWInst::Add || update->getOperation() == AtomicRMWInst::UIncWrap;
       const bool takes_ticket =
           counts && !is_undone && !PatternMatch::match(update->getValOperand(), PatternMatch::m_Zero());
-      return takes_ticket || changes_each_turn(address);
+      return takes_ticket || moves_on(read);
     }
     return any_instruction([&](Instruction& other) {
       auto* swap = dyn_cast<AtomicCmpXchgInst>(&other);
-      if (swap) return swap->getCompareOperand() == &read;
+      if (swap) return swap->getCompareOperand() == &read && runs_every_turn(swap->getParent());
       // Every thread of the block gets its turn at a barrier.
       return primitive_of(&other) == Primitive::Barrier && runs_every_turn(other.getParent()) &&
              points_into(address, Primitive::Shared);

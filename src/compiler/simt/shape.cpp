@@ -123,6 +123,7 @@ Shape ShapeTable::derive(const Instruction& instruction) const {
   if (instruction.mayReadOrWriteMemory()) return Shape::varying();
   if (is_uniform) return Shape::affine(0, zero_bits_of(instruction, *this));
 
+  if (call && !isa<MinMaxIntrinsic>(call)) return Shape::varying();
   Type* type = instruction.getType();
   if (!inputs.has_bases() || !type->isIntOrPtrTy() || type->getScalarSizeInBits() > 64) return Shape::varying();
   Shape shape = has_stride ? derive_strided(instruction) : Shape::affine(0);

@@ -19,7 +19,7 @@ std::optional<std::string> why_slow(const CallInst& call, const Divergence& dive
   const Function* callee = call.getCalledFunction();
   if (call.hasFnAttr(kSerialLoopAttribute)) return "loop per thread: its length varies, and it would mostly gather";
   if (calls_device_function(call)) {
-    return callee ? "call per thread: '" + demangle(callee->getName()) + "' is recursive"
+    return callee ? "call per thread: '" + demangle(callee->getName()) + "' is recursive, or too large to inline"
                   : "call per thread: the function is called through a pointer";
   }
   if (isa<MemIntrinsic>(call)) return "call per thread: the copy or fill is long, or its length is not constant";

@@ -18,8 +18,12 @@ class WarpFunctions {
   llvm::Value* shuffle(llvm::Value* value, llvm::Value* source);
 
   GangValues& values_;
-  /// Lanes that an earlier call named but went on without, and the lanes that made that call.
-  llvm::AllocaInst *missed_, *impatient_;
+  struct Missed {
+    /// Lanes that an earlier call named but went on without, and the lanes that made that call.
+    llvm::AllocaInst *lanes, *by;
+  };
+  /// A `__syncwarp` only ever meets another.
+  Missed by_barriers_, by_exchanges_;
 };
 
 }  // namespace heddle::compiler
