@@ -74,7 +74,8 @@ TEST_F(Compile, KeepsModulesApartAndAliveWhileTheirKernelsAre) {
 
 TEST_F(Compile, ReportsErrorsByFileAndLine) {
   const LaunchError error =
-      compile({.text = "#include \"bad.h\"\n\n" + kPut, .name = "my \"k\".cu", .headers = {{"bad.h", "\nint x = absent;"}}})
+      compile(
+          {.text = "#include \"bad.h\"\n\n" + kPut, .name = "my \"k\".cu", .headers = {{"bad.h", "\nint x = absent;"}}})
           .error();
   const auto* invalid = error.find<CompilationError::Validation>();
   ASSERT_TRUE(invalid) << error.message();
