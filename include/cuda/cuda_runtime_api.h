@@ -76,7 +76,7 @@ HEDDLE_CUDA_API(cudaHostGetFlags, unsigned* flags, void* host_pointer);
 HEDDLE_CUDA_API(cudaPointerGetAttributes, cudaPointerAttributes* attributes, const void* pointer);
 HEDDLE_CUDA_API(cudaMemGetInfo, size_t* free_bytes, size_t* total_bytes);
 HEDDLE_CUDA_API(cudaMemPrefetchAsync, const void* pointer, size_t bytes, cudaMemLocation location, unsigned flags,
-                cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemAdvise, const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location);
 HEDDLE_CUDA_API(cudaStreamAttachMemAsync, cudaStream_t stream, void* pointer, size_t bytes HEDDLE_DEFAULT(0),
                 unsigned flags HEDDLE_DEFAULT(cudaMemAttachSingle));
@@ -84,24 +84,24 @@ HEDDLE_CUDA_API(cudaStreamAttachMemAsync, cudaStream_t stream, void* pointer, si
 /* Copies and fills */
 HEDDLE_CUDA_API(cudaMemcpy, void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
 HEDDLE_CUDA_API(cudaMemcpyAsync, void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
-                cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemcpy2D, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                 size_t height, cudaMemcpyKind kind);
 HEDDLE_CUDA_API(cudaMemcpy2DAsync, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-                size_t height, cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(0));
+                size_t height, cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemcpy3D, const cudaMemcpy3DParms* copy);
-HEDDLE_CUDA_API(cudaMemcpy3DAsync, const cudaMemcpy3DParms* copy, cudaStream_t stream HEDDLE_DEFAULT(0));
+HEDDLE_CUDA_API(cudaMemcpy3DAsync, const cudaMemcpy3DParms* copy, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemcpyPeer, void* to, int to_device, const void* from, int from_device, size_t bytes);
 HEDDLE_CUDA_API(cudaMemcpyPeerAsync, void* to, int to_device, const void* from, int from_device, size_t bytes,
-                cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemset, void* to, int value, size_t bytes);
-HEDDLE_CUDA_API(cudaMemsetAsync, void* to, int value, size_t bytes, cudaStream_t stream HEDDLE_DEFAULT(0));
+HEDDLE_CUDA_API(cudaMemsetAsync, void* to, int value, size_t bytes, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemset2D, void* to, size_t pitch, int value, size_t width, size_t height);
 HEDDLE_CUDA_API(cudaMemset2DAsync, void* to, size_t pitch, int value, size_t width, size_t height,
-                cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemset3D, cudaPitchedPtr to, int value, cudaExtent extent);
 HEDDLE_CUDA_API(cudaMemset3DAsync, cudaPitchedPtr to, int value, cudaExtent extent,
-                cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 
 /* __device__ and __constant__ variables */
 HEDDLE_CUDA_API(cudaGetSymbolAddress, void** pointer, const void* symbol);
@@ -111,9 +111,9 @@ HEDDLE_CUDA_API(cudaMemcpyToSymbol, const void* symbol, const void* from, size_t
 HEDDLE_CUDA_API(cudaMemcpyFromSymbol, void* to, const void* symbol, size_t bytes, size_t offset HEDDLE_DEFAULT(0),
                 cudaMemcpyKind kind HEDDLE_DEFAULT(cudaMemcpyDeviceToHost));
 HEDDLE_CUDA_API(cudaMemcpyToSymbolAsync, const void* symbol, const void* from, size_t bytes, size_t offset,
-                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaMemcpyFromSymbolAsync, void* to, const void* symbol, size_t bytes, size_t offset,
-                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(0));
+                cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 
 /* Streams */
 HEDDLE_CUDA_API(cudaStreamCreate, cudaStream_t* stream);
@@ -135,7 +135,7 @@ HEDDLE_CUDA_API(cudaStreamAddCallback, cudaStream_t stream, cudaStreamCallback_t
 HEDDLE_CUDA_API(cudaEventCreate, cudaEvent_t* event);
 HEDDLE_CUDA_API(cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags);
 HEDDLE_CUDA_API(cudaEventDestroy, cudaEvent_t event);
-HEDDLE_CUDA_API(cudaEventRecord, cudaEvent_t event, cudaStream_t stream HEDDLE_DEFAULT(0));
+HEDDLE_CUDA_API(cudaEventRecord, cudaEvent_t event, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_API(cudaEventQuery, cudaEvent_t event);
 HEDDLE_CUDA_API(cudaEventSynchronize, cudaEvent_t event);
 HEDDLE_CUDA_API(cudaEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end);

@@ -16,7 +16,7 @@
 /// Names a struct and lists its fields, from which equality, the debug form and JSON are derived.
 #define HEDDLE_FIELDS(Name, ...)                                  \
   static constexpr std::string_view kName = #Name;                \
-  static constexpr std::string_view kFieldNames = #__VA_ARGS__;   \
+  static constexpr const char* kFieldNames = #__VA_ARGS__;   \
   constexpr auto fields() { return std::tie(__VA_ARGS__); }       \
   constexpr auto fields() const { return std::tie(__VA_ARGS__); } \
   friend bool operator==(const Name&, const Name&) = default
@@ -107,7 +107,7 @@ class ErrorMethods {
 template <class Variants>
 class BasicError : public Variants, public ErrorMethods<BasicError<Variants>> {
  public:
-  using Variant = typename Variants::Variant;
+  using Variant = Variants::Variant;
   template <class Value>
   static constexpr bool kAccepts = detail::Placement<Value, Variant>::kExists;
 

@@ -27,7 +27,7 @@ constexpr decltype(auto) passed(const A& argument) {
   if constexpr (DeviceArray<A>) {
     return argument.data();
   } else {
-    return (argument);
+    return argument;
   }
 }
 

@@ -13,7 +13,7 @@ concept HasFields = requires { T::kFieldNames; };
 /// Calls `visit(name, field)` for each field in order.
 template <class T, class Visit>
 void for_each_field(T& object, Visit visit) {
-  [[maybe_unused]] auto next_name = [names = T::kFieldNames]() mutable {
+  [[maybe_unused]] auto next_name = [names = std::string_view(T::kFieldNames)]() mutable {
     const std::string_view name = names.substr(0, names.find(','));
     names.remove_prefix(std::min(names.size(), name.size() + 2));
     return name;

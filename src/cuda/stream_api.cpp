@@ -77,8 +77,8 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return api(__func__, [&] {
-    const Stream queue = LockedContext()->streams.uncaptured(stream, current_device());
-    queue.synchronize().value();
+    const std::vector<Stream> covered = LockedContext()->streams.covered_by(stream, current_device());
+    for (const Stream& queue : covered) queue.synchronize().value();
   });
 }
 

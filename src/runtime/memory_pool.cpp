@@ -161,7 +161,10 @@ bool MemoryPool::trim() {
 }
 
 void MemoryPool::trim_if_due() {
-  if (std::exchange(trim_due_, false)) trim();
+  if (!trim_due_) return;
+  const bool was_in_use = !pending_uses().empty();
+  trim();
+  trim_due_ = was_in_use && statistics_.cached > cache_allowance_;
 }
 
 std::vector<Use> MemoryPool::pending_uses() const {

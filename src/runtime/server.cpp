@@ -92,8 +92,10 @@ LaunchError Server::locate(LaunchError error, const KernelState* kernel) const {
 }
 
 LaunchResult<> Server::check() const {
-  if (const KernelFault* fault = backend_->fault()) return IoError::Execution{*fault};
-  return {};
+  const KernelFault* fault = backend_->fault();
+  if (!fault) return {};
+  backend_->flush_output();  // What the kernel printed may explain its fault.
+  return IoError::Execution{*fault};
 }
 
 LaunchResult<> Server::check(const StreamState& stream) const {
@@ -104,7 +106,11 @@ LaunchResult<> Server::check(const StreamState& stream) const {
 
 LaunchResult<> Server::check(const detail::Access& access) const {
   const Block* block = access.region.block;
-  if (!block) return {};
+  if (!block) {
+    // Memory that is not the pool's, but that a reset takes away, has the epoch plus 1 as its generation.
+    if (access.region.generation == 0 || access.region.generation == epoch_ + 1) return {};
+    return IoError::InvalidHandle{"the variable or graph is from before the device was reset; get it again"};
+  }
   if (const Server& owner = block->pool.server(); &owner != this) {
     return IoError::InvalidHandle{
         formatted("the buffer belongs to {}; copy it to this device through the host", owner.properties_.name)};
@@ -201,7 +207,11 @@ LaunchResult<> Server::record(Recording& recording, Operation operation) {
 
 Recording Server::recorded(const StreamState& recorder) {
   const std::lock_guard lock(mutex_);
-  return *recorder.recording;
+  Recording recording = *recorder.recording;
+  const auto until_reset = std::make_shared<detail::Access>(detail::Access{{nullptr, 0, nullptr, epoch_ + 1}});
+  recording.operations.push_back({{}, {until_reset.get(), 1}});
+  recording.storage.push_back(until_reset);
+  return recording;
 }
 
 LaunchResult<> Server::enqueue_wait(StreamState& stream, const Use& work) {
@@ -286,7 +296,7 @@ void Server::collect() {
     owners.push_back(retired.owner);
     return true;
   });
-  may_have_garbage_ = !retired_.empty();
+  may_have_garbage_ = !retired_.empty() || std::ranges::any_of(pools_, &MemoryPool::trim_due);
 }
 
 Result<> Server::reset() {
@@ -406,7 +416,7 @@ LaunchResult<detail::Region> Server::variable(ModuleState& module, std::string_v
   for (const backend::Variable& variable : variables) symbols.push_back(variable.name);
   const LaunchResult<std::size_t> index = find_symbol(symbols, name);
   if (!index) return index.error();
-  return detail::Region{variables[*index].memory.data(), variables[*index].memory.size()};
+  return detail::Region{variables[*index].memory.data(), variables[*index].memory.size(), nullptr, epoch_ + 1};
 }
 
 void Server::unload(const ModuleState& module) {

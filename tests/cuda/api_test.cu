@@ -85,6 +85,7 @@ TEST_F(Api, OnlyBlockingStreamsWaitForTheDefaultOne) {
   cudaStream_t independent = nullptr;
   EXPECT_OK(cudaStreamCreateWithFlags(&independent, cudaStreamNonBlocking));
   await<<<1, 1>>>(flag);
+  EXPECT_OK(cudaStreamSynchronize(stream));
   count<<<1, 1, 0, stream>>>();
   count<<<1, 1, 0, cudaStreamPerThread>>>();
   EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady);

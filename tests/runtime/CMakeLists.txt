@@ -19,3 +19,6 @@ foreach(threads 1 5)
                                                                              TIMEOUT 300)
   endforeach()
 endforeach()
+
+add_test(NAME runtime.manual_quotes_examples
+         COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/manual_quotes_examples.cmake)

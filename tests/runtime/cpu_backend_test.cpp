@@ -231,6 +231,23 @@ TEST_F(Cpu, OutputComesAtTheNextWait) {
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "host\ndevice 3\n");
 }
 
+TEST_F(Cpu, OutputComesBeforeTheNewsOfAFault) {
+  const auto body = [](Block& b) {
+    b.services->print(&b, "last words", nullptr);
+    b.services->stop(&b, abi::Stop::Trap);
+  };
+  testing::internal::CaptureStdout();
+  stream.launch(kernel_of(body), kOneThread).value();
+  while (!stream.idle()) std::this_thread::yield();
+  EXPECT_FALSE(stream.launch(crash(), kOneThread));
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "last words");
+}
+
+TEST_F(Cpu, PinnedMemoryIsOutOfReachOfAnIndexIntoDeviceMemory) {
+  const Buffer<int> on_device = zeros(1), pinned = device.allocate<int>(1, MemoryKind::Pinned).value();
+  EXPECT_GT(std::abs(pinned.data() - on_device.data()), 1LL << 32);
+}
+
 TEST_F(Cpu, TheHeapHasTheSizeThatWasSetAndRefusesABadFree) {
   device.set_kernel_resources({.heap_bytes = 64 << 20}).value();
   const auto body = [](Block& b) {
@@ -269,6 +286,16 @@ TEST_F(Cpu, TheHostsOwnHandlerAndOursBothWork) {
     return true;
   };
   EXPECT_EQ(in_child(body), 0);
+}
+
+TEST_F(Cpu, AFaultIsCaughtOnAThreadThatBlocksAllSignals) {
+  std::jthread([&] {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    stream.launch(crash(), kOneThread).value();
+    EXPECT_EQ(fault().kind, Kind::IllegalAddress);
+  }).join();
 }
 
 TEST_F(Cpu, AFaultOnTheHostStillKillsItThroughAHandlerThatChains) {

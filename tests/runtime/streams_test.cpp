@@ -16,6 +16,8 @@ static_assert(!detail::kArgumentsFit<Checked, Buffer<float>, View<const float>, 
 static_assert(!detail::kArgumentsFit<Checked, Buffer<double>, View<float>, int>);
 static_assert(!detail::kArgumentsFit<Checked, Buffer<float>, View<float>>);
 
+std::mt19937 seeded() { return std::mt19937(1); }  // NOLINT(bugprone-random-generator-seed): failures must repeat.
+
 std::vector<int> counting(std::size_t count) {
   std::vector<int> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -36,7 +38,7 @@ TEST_F(Streams, CopiesOfAnySizeArriveAndTheSourceMayChangeAtOnce) {
 }
 
 TEST_F(Streams, StridedCopiesAndFillsTouchOnlyTheirElements) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded();
   const auto below = [&](std::size_t bound) { return random() % bound; };
   for (int round = 0; round < 30; ++round) {
     const Extent extent(1 + below(700), 1 + below(60), 1 + below(5));
@@ -141,10 +143,13 @@ TEST_F(Streams, ResetRestoresVariablesAndInvalidatesHandles) {
 
   const Buffer<int> old_buffer = zeros(1);
   const Stream old_stream = stream;
+  const View<int> old_variable = device.variable<int>(module, "counter").value();
+  const Graph old_graph = Stream::recorder(device).recorded().value();
   device.reset().value();
   stream = new_stream();
   EXPECT_EQ(contents(device.variable<int>(module, "counter").value()), std::vector{40});
   EXPECT_NE(stream.fill_bytes(old_buffer, 0).error().find<IoError::InvalidHandle>(), nullptr);
+  EXPECT_FALSE(stream.read(old_variable).get() || stream.replay(old_graph));
   EXPECT_NE(old_stream.mark().error().find<IoError::InvalidHandle>(), nullptr);
 }
 
@@ -190,7 +195,7 @@ TEST_F(Streams, MemoryStaysFlatWhenTheCallerNeverWaits) {
 }
 
 TEST_F(Pool, BlocksAreAlignedAndNeverOverlap) {
-  std::mt19937 random(2);
+  std::mt19937 random = seeded();
   std::vector<Buffer<char>> live(200);
   for (int i = 0; i < 5000; ++i) {
     const Buffer<char>& added = live[random() % 200] =
@@ -238,6 +243,19 @@ TEST_F(Pool, NeverHandsOutMoreThanIsFree) {
   EXPECT_NE(next.error().find<LaunchError::OutOfMemory>(), nullptr);
   untouched.clear();
   EXPECT_LE(device.pool_statistics().cached, std::min<std::uint64_t>(piece, 1024 * kMiB)) << "the pool hoards";
+}
+
+TEST_F(Pool, TrimsALargeCacheOnceItsWorkHasEnded) {
+  {
+    const Stream user = new_stream();
+    const Gate gate(user);
+    user.touch(device.allocate<char>(std::min<std::uint64_t>(device.properties().memory_bytes / 8, 1024 * kMiB) + kMiB)
+                   .value())
+        .value();
+    stream.synchronize().value();
+    EXPECT_GT(device.pool_statistics().cached, 0U);
+  }
+  EXPECT_EQ(device.pool_statistics().cached, 0U);
 }
 
 TEST_F(Pool, ADroppedBufferIsReusedOnlyAfterItsKernelOrOnItsStream) {

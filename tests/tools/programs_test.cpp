@@ -37,6 +37,7 @@ TEST_P(KernelBenchmark, IsVectorisedAndRight) {
 
 INSTANTIATE_TEST_SUITE_P(Tests, Program, sources_in("tests/tools/programs"), name_of);
 INSTANTIATE_TEST_SUITE_P(Examples, Program, sources_in("examples"), name_of);
+INSTANTIATE_TEST_SUITE_P(CppExamples, Program, sources_in("examples/cpp"), name_of);
 INSTANTIATE_TEST_SUITE_P(All, KernelBenchmark, sources_in("benchmarks/kernels"), name_of);
 
 }  // namespace

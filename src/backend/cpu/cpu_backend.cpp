@@ -54,11 +54,12 @@ class CpuAllocation final : public backend::Allocation {
   static constexpr std::size_t kMargin = 4096;
 
   /// Takes over `bytes` that have been spent. `data()` is null if the system refuses.
-  CpuAllocation(Machine& machine, std::size_t bytes)
+  CpuAllocation(Machine& machine, std::size_t bytes, MemoryKind kind)
       : machine_(machine),
         bytes_(bytes),
         offset_(kMargin + machine.next_cache_colour()),
-        mapping_(offset_ + bytes + kMargin, Mapping::Pages::Huge) {}
+        mapping_(offset_ + bytes + kMargin, Mapping::Pages::Huge,
+                 kind == MemoryKind::Pinned ? Mapping::Use::HostData : Mapping::Use::DeviceData) {}
   ~CpuAllocation() override { machine_.refund(bytes_); }
 
   std::byte* data() const override { return mapping_ ? mapping_.data() + offset_ : nullptr; }
@@ -78,9 +79,9 @@ class CpuBackend final : public backend::Backend {
   const KernelFault* fault() const override { return state_.fault(); }
   void flush_output() override { cpu::flush_output(); }
 
-  LaunchResult<std::unique_ptr<backend::Allocation>> allocate(std::size_t bytes, MemoryKind) override {
+  LaunchResult<std::unique_ptr<backend::Allocation>> allocate(std::size_t bytes, MemoryKind kind) override {
     if (!machine_.spend(bytes)) return nullptr;
-    auto allocation = std::make_unique<CpuAllocation>(machine_, bytes);
+    auto allocation = std::make_unique<CpuAllocation>(machine_, bytes, kind);
     if (!allocation->data()) return nullptr;
     return allocation;
   }

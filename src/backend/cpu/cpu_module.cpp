@@ -64,7 +64,8 @@ LaunchResult<std::unique_ptr<backend::Module>> load_module(const abi::Image& ima
   for (const abi::CpuCode* code : image.cpu_code) {
     if (code->isa > host_isa()) continue;
     Mapping memory;
-    if (code->globals_bytes && !memory.reserve(code->globals_bytes + 2 * abi::kRegionPadding, Mapping::Pages::Huge)) {
+    if (code->globals_bytes && !memory.reserve(code->globals_bytes + 2 * abi::kRegionPadding, Mapping::Pages::Huge,
+                                               Mapping::Use::DeviceData)) {
       return LaunchError::OutOfMemory{formatted("the module's variables need {} bytes", code->globals_bytes),
                                       Backtrace::capture()};
     }

@@ -10,7 +10,8 @@ void* DeviceHeap::allocate(std::size_t bytes) {
   bytes = detail::round_up(std::max<std::size_t>(bytes, 1), kAlignment);
 
   const std::lock_guard lock(mutex_);
-  if (!memory_ && memory_.reserve(capacity_)) add_gap(memory_.data(), capacity_);
+  if (!memory_ && memory_.reserve(capacity_, Mapping::Pages::Small, Mapping::Use::DeviceData))
+    add_gap(memory_.data(), capacity_);
   const auto best = gaps_by_size_.lower_bound({bytes, nullptr});
   if (best == gaps_by_size_.end()) return nullptr;
   const auto [room, start] = *best;

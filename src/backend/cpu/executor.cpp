@@ -22,7 +22,7 @@ std::uint64_t now(abi::BlockContext*) {
 
 }  // namespace
 
-const abi::Services Executor::kServices = {
+constexpr abi::Services Executor::kServices = {
     .stop = stop_service,
     .fail_assertion = fail_assertion,
     .print = print,
@@ -36,7 +36,7 @@ const abi::Services Executor::kServices = {
     .grid_barrier = grid_barrier,
 };
 
-const abi::Services Executor::kThreadServices = {
+constexpr abi::Services Executor::kThreadServices = {
     .stop = stop_service,
     .fail_assertion = fail_assertion,
     .print = print,

@@ -18,7 +18,9 @@ namespace {
 using Action = struct sigaction;
 
 thread_local FaultCatcher* current_catcher = nullptr;
-thread_local bool signal_stack_checked = false;
+/// How often the handlers have been looked at, and how often when this thread last ran a kernel.
+std::atomic<std::uint64_t> looks = 0;
+thread_local std::uint64_t looks_seen = 0;
 
 // A handler that the program installs over ours may pass signals on to ours, and we then install ours over it. To keep
 // that from being a loop, each of our installations is a different function with its own predecessor.
@@ -115,14 +117,20 @@ void keep_fault_handlers_installed() {
   if (now < next_look.load(std::memory_order_relaxed)) return;
 
   static std::mutex mutex;
-  static std::uint64_t looks = 0;
   const std::lock_guard lock(mutex);
   for (const int signal : kFaultSignals) install(signal);
   if (++looks > 1000) next_look.store(now + std::chrono::microseconds(100), std::memory_order_relaxed);
 }
 
 CatchFaults::CatchFaults(FaultCatcher& catcher) {
-  if (!std::exchange(signal_stack_checked, true)) provide_signal_stack();
+  if (const std::uint64_t now = looks.load(std::memory_order_relaxed); now != looks_seen) {
+    if (std::exchange(looks_seen, now) == 0) provide_signal_stack();
+    // The system kills a process that faults with the signal blocked.
+    sigset_t faults;
+    sigemptyset(&faults);
+    for (const int signal : kFaultSignals) sigaddset(&faults, signal);
+    pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+  }
   current_catcher = &catcher;
 }
 

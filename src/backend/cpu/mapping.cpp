@@ -20,19 +20,21 @@ std::size_t reserved_bytes(std::size_t size) {
 }
 
 /// Addresses come round again only after a long time, so a dangling pointer tends to fault.
-void* next_address_hint(std::size_t bytes) {
-  constexpr std::uintptr_t kFirst = 32ULL << 40, kSpan = 16ULL << 40;
-  static std::atomic<std::uintptr_t> used = 0;
-  return reinterpret_cast<void*>(kFirst + used.fetch_add(bytes, std::memory_order_relaxed) % kSpan);
+void* next_address_hint(std::size_t bytes, Mapping::Use use) {
+  constexpr std::uintptr_t kFirst = 32ULL << 40, kApart = 16ULL << 40, kSpan = kApart / 2;
+  static std::atomic<std::uintptr_t> used[3];
+  const auto area = static_cast<std::size_t>(use);
+  return reinterpret_cast<void*>(kFirst + area * kApart +
+                                 used[area].fetch_add(bytes, std::memory_order_relaxed) % kSpan);
 }
 
 }  // namespace
 
-Mapping::Mapping(std::size_t bytes, Pages pages) {
+Mapping::Mapping(std::size_t bytes, Pages pages, Use use) {
   if (bytes > SIZE_MAX / 2) return;
   const std::size_t size = round_up(bytes, sysconf(_SC_PAGESIZE)), reserved = reserved_bytes(size);
   void* reservation =
-      mmap(next_address_hint(reserved), reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      mmap(next_address_hint(reserved, use), reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reservation == MAP_FAILED) return;
   void* data =
       reinterpret_cast<void*>(round_up(reinterpret_cast<std::uintptr_t>(reservation) + kGuardBytes, kHugePage));

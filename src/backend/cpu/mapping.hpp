@@ -11,10 +11,12 @@ class Mapping {
  public:
   static constexpr std::size_t kHugePage = 2 << 20;
   enum class Pages { Small, Huge };
+  /// Mappings for different uses are as far from each other as from the host's.
+  enum class Use { Execution, DeviceData, HostData };
 
   Mapping() = default;
   /// Empty if the system refuses. The memory starts at a multiple of kHugePage.
-  Mapping(std::size_t bytes, Pages pages);
+  Mapping(std::size_t bytes, Pages pages, Use use = Use::Execution);
   Mapping(Mapping&& other) noexcept { *this = std::move(other); }
   Mapping& operator=(Mapping&& other) noexcept;
   ~Mapping();
@@ -25,8 +27,8 @@ class Mapping {
   bool in_lower_guard(const void* address) const { return address >= reservation_ && address < data_; }
 
   /// Makes it at least `bytes` long, if need be by replacing it. False if the system refuses.
-  bool reserve(std::size_t bytes, Pages pages = Pages::Small) {
-    if (bytes > size_) *this = Mapping(bytes, pages);
+  bool reserve(std::size_t bytes, Pages pages = Pages::Small, Use use = Use::Execution) {
+    if (bytes > size_) *this = Mapping(bytes, pages, use);
     return bytes <= size_;
   }
 

@@ -53,7 +53,7 @@ Scheduler::Scheduler(unsigned threads) : threads_(threads) {
            [this] { mutex_.unlock(); }, [this] { restart_in_child(); }});
   static Scheduler* const at_exit = this;
   std::atexit([] {
-    at_exit->drain(1s);
+    if (!at_exit->drain(1s)) log(LogLevel::Notice, "exiting with work unfinished; wait for the device first");
     flush_output();
   });
 }
@@ -101,7 +101,8 @@ void Scheduler::wake_workers(std::uint64_t count) {
   count = std::min<std::uint64_t>(count, crew_->sleeping_workers);
   if (count == 0) return;
   crew_->worker_wakeups += count;
-  if ((crew_->sleeping_workers -= count) == 0) return crew_->workers.notify_all();
+  crew_->sleeping_workers -= count;
+  if (crew_->sleeping_workers == 0) return crew_->workers.notify_all();
   while (count-- > 0) crew_->workers.notify_one();
 }
 
@@ -422,13 +423,14 @@ void Scheduler::host_function_main() {
 
 // Forking and exiting
 
-void Scheduler::drain(std::chrono::milliseconds patience) {
+bool Scheduler::drain(std::chrono::milliseconds patience) {
   const auto all_idle = [this] {
     const std::lock_guard lock(mutex_);
     return std::ranges::all_of(list_, [](const auto& queue) { return queue->idle_.load(); });
   };
   for (const auto deadline = Clock::now() + patience; !all_idle() && Clock::now() < deadline;)
     std::this_thread::sleep_for(kShortestNap);
+  return all_idle();
 }
 
 void Scheduler::restart_in_child() {

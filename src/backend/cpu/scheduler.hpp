@@ -96,7 +96,8 @@ class Scheduler {
   bool tick();
   void host_function_main();
 
-  void drain(std::chrono::milliseconds patience);
+  /// Waits until every queue is idle. False if that takes longer than `patience`.
+  bool drain(std::chrono::milliseconds patience);
   void restart_in_child();
 
   const unsigned threads_;

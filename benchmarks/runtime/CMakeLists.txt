@@ -1,0 +1,2 @@
+add_executable(runtime_benchmark runtime_benchmark.cpp)
+target_link_libraries(runtime_benchmark PRIVATE hand_written_kernels benchmark::benchmark_main)

@@ -1,0 +1,58 @@
+// What the runtime itself costs on the CPU device. The kernels are empty, so this is all overhead.
+#include <benchmark/benchmark.h>
+
+#include "hand_written.hpp"
+
+namespace {
+
+using namespace heddle;
+
+Stream new_stream() { return Device::best().value().create_stream().value(); }
+
+Kernel empty_kernel() {
+  return test::kernel_of([](test::Block&, float*, int) {});
+}
+
+/// The target is 100 ns.
+void allocate_and_free(benchmark::State& state) {
+  const Stream stream = new_stream();
+  for ([[maybe_unused]] auto turn : state)
+    benchmark::DoNotOptimize(stream.allocate<char>(state.range()).value().data());
+}
+BENCHMARK(allocate_and_free)->Arg(1 << 10)->Arg(1 << 20);
+
+/// The caller's time for a validated launch, with a buffer to keep track of. The target is 300 ns.
+void launch(benchmark::State& state) {
+  const Stream stream = new_stream();
+  const Kernel kernel = empty_kernel();
+  const Buffer<float> data = stream.allocate<float>(256).value();
+  for ([[maybe_unused]] auto turn : state) stream.launch(kernel, {1, 256}, data, 256).value();
+  stream.synchronize().value();
+}
+BENCHMARK(launch);
+
+/// The argument is the number of blocks.
+void launch_and_wait(benchmark::State& state) {
+  const Stream stream = new_stream();
+  const Kernel kernel = empty_kernel();
+  const Buffer<float> data = stream.allocate<float>(256).value();
+  for ([[maybe_unused]] auto turn : state) {
+    stream.launch(kernel, {state.range(), 256}, data, 256).value();
+    stream.synchronize().value();
+  }
+}
+BENCHMARK(launch_and_wait)->Arg(1)->Arg(64);
+
+void copy_on_device(benchmark::State& state) {
+  const Stream stream = new_stream();
+  const Buffer<char> to = stream.allocate<char>(state.range()).value(), from = stream.allocate<char>(to.size()).value();
+  stream.fill_bytes(from, 1).value();
+  for ([[maybe_unused]] auto turn : state) {
+    stream.copy(to, from).value();
+    stream.synchronize().value();
+  }
+  state.SetBytesProcessed(state.iterations() * state.range());
+}
+BENCHMARK(copy_on_device)->Arg(4 << 10)->Arg(64 << 20)->UseRealTime();
+
+}  // namespace
