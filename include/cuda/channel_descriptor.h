@@ -26,6 +26,7 @@ constexpr auto kind_of(const Integer*) -> decltype(Integer(1) % 1, cudaChannelFo
 /// A type that no array can hold gives a format that no function accepts.
 template <class T>
 cudaChannelFormatDesc cudaCreateChannelDesc() {
+  // NOLINTNEXTLINE(readability-redundant-typename): programs may be older than C++20.
   typedef typename __heddle::Channels<T>::Type Channel;
   return __heddle::equal_channels(__heddle::Channels<T>::kCount, 8 * sizeof(Channel),
                                   __heddle::kind_of(static_cast<Channel*>(nullptr)));
