@@ -16,7 +16,7 @@
 /// Names a struct and lists its fields, from which equality, the debug form and JSON are derived.
 #define HEDDLE_FIELDS(Name, ...)                                  \
   static constexpr std::string_view kName = #Name;                \
-  static constexpr const char* kFieldNames = #__VA_ARGS__;   \
+  static constexpr const char* kFieldNames = #__VA_ARGS__;        \
   constexpr auto fields() { return std::tie(__VA_ARGS__); }       \
   constexpr auto fields() const { return std::tie(__VA_ARGS__); } \
   friend bool operator==(const Name&, const Name&) = default

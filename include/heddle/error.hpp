@@ -6,10 +6,10 @@
 #include "heddle/dim3.hpp"
 
 /// As HEDDLE_FIELDS, for the struct that holds the variants of the error type `Name`.
-#define HEDDLE_VARIANTS_OF(Name, ...)                           \
-  static constexpr std::string_view kName = #Name;              \
-  static constexpr const char* kFieldNames = #__VA_ARGS__; \
-  constexpr auto fields() { return std::tie(__VA_ARGS__); }     \
+#define HEDDLE_VARIANTS_OF(Name, ...)                       \
+  static constexpr std::string_view kName = #Name;          \
+  static constexpr const char* kFieldNames = #__VA_ARGS__;  \
+  constexpr auto fields() { return std::tie(__VA_ARGS__); } \
   constexpr auto fields() const { return std::tie(__VA_ARGS__); }
 
 namespace heddle {
