@@ -8,10 +8,12 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 #include <cub/block/block_store.cuh>
+#include <cuda/annotated_ptr>
 #include <cuda/atomic>
 #include <cuda/barrier>
 #include <cuda/pipeline>
 #include <cuda/std/chrono>
+#include <cuda/std/complex>
 #include <cuda/std/string_view>
 #include <cuda/stream>
 #include <numeric>
@@ -94,6 +96,13 @@ TEST(Libcudacxx, AsynchronousCopies) {
   EXPECT_EQ(run(reverse_after_barrier), expected);
   EXPECT_EQ(run(reverse_after_pipeline), expected);
 }
+
+__global__ void square_complex_halves(int* data) {
+  const cuda::annotated_ptr<int, cuda::access_property::streaming> out(data);
+  const cuda::std::complex<__half> z(__half(3), __half(threadIdx.x));
+  out[threadIdx.x] = static_cast<int>((z * z).real());
+}
+TEST(Libcudacxx, ComplexHalvesThroughAnAnnotatedPointer) { EXPECT_EQ(run(square_complex_halves)[5], -16); }
 
 __global__ void read_clock(int* data) {
   using namespace cuda::std::chrono;

@@ -33,6 +33,10 @@ __HEDDLE_STORE(__stcg)
 __HEDDLE_STORE(__stcs)
 __HEDDLE_STORE(__stwt)
 
+__HEDDLE_DEVICE void* __nv_associate_access_property(const void* address, unsigned long long) {
+  return const_cast<void*>(address);
+}
+
 #undef __HEDDLE_LOAD
 #undef __HEDDLE_STORE
 

@@ -22,6 +22,8 @@ struct __HEDDLE_T {
   __HEDDLE_T() = default;
   __HEDDLE_ANYWHERE constexpr __HEDDLE_T(const __HEDDLE_RAW& raw) : __x(raw.x) {}
   __HEDDLE_ANYWHERE operator __HEDDLE_RAW() const { return __HEDDLE_RAW{__x}; }
+  /// Lets a volatile number be copied.
+  __HEDDLE_ANYWHERE operator __HEDDLE_RAW() const volatile { return __HEDDLE_RAW{__x}; }
   __HEDDLE_ANYWHERE operator float() const { return __HEDDLE_FORMAT::decode(__x); }
   __HEDDLE_ANYWHERE operator bool() const { return (__x & 0x7fff) != 0; }
 
