@@ -6,6 +6,9 @@
 
 #include "device_language.h"
 
+/// The CPU's device library has this and libdevice does not, so a kernel that calls it has no GPU code.
+extern "C" __device__ void __nv_heddle_grid_sync();
+
 namespace cooperative_groups {
 namespace details {
 
@@ -81,10 +84,9 @@ class grid_group {
   typedef unsigned long long Count;
 
  public:
-  __device__ void sync() const
-      __attribute__((unavailable("Heddle cannot synchronise a grid yet; split the kernel into two launches here")));
-  /// Whether the grid can synchronise.
-  __HEDDLE_DEVICE_MEMBER static bool is_valid() { return false; }
+  /// The kernel must have been launched with cudaLaunchCooperativeKernel.
+  __HEDDLE_DEVICE_MEMBER static void sync() { __nv_heddle_grid_sync(); }
+  __HEDDLE_DEVICE_MEMBER static bool is_valid() { return true; }
   __HEDDLE_DEVICE_MEMBER static Count block_rank() { return details::linear<Count>(blockIdx, gridDim); }
   __HEDDLE_DEVICE_MEMBER static Count thread_rank() {
     return block_rank() * thread_block::size() + thread_block::thread_rank();

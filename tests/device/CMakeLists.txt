@@ -5,17 +5,12 @@ set(flags_native --cpu=native)
 set(flags_baseline --cpu=baseline)
 set(flags_threads --cpu=baseline --cpu-mode=threads)
 
-set(recorded_sources arithmetic.cu control_flow.cu language.cu progress.cu warps.cu)
+set(recorded_sources arithmetic.cu control_flow.cu grid_sync.cu language.cu progress.cu warps.cu)
 list(TRANSFORM recorded_sources PREPEND recorded/)
 foreach(mode native baseline threads)
   heddle_recorded_cases(device_${mode} RECORDING ${CMAKE_CURRENT_SOURCE_DIR}/recorded/h100.txt
-                        SOURCES ${recorded_sources} FLAGS ${flags_${mode}} PENDING grid_sync)
+                        SOURCES ${recorded_sources} FLAGS ${flags_${mode}})
 endforeach()
-
-add_test(NAME device.grid_sync_is_refused
-         COMMAND heddlecc -std=c++20 -I${PROJECT_SOURCE_DIR}/tests -c ${CMAKE_CURRENT_SOURCE_DIR}/recorded/grid_sync.cu)
-set_tests_properties(device.grid_sync_is_refused PROPERTIES PASS_REGULAR_EXPRESSION
-                     "grid_sync.cu[^\n]*error[^\n]*cannot synchronise a grid")
 
 # device_test(TOPIC MODE...) runs the GoogleTest program TOPIC_test.cu, built in each mode.
 function(device_test topic)

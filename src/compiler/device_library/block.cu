@@ -25,6 +25,13 @@ __device__ bool __heddle_nvvm_barrier_cta_red_and_aligned_all(unsigned barrier, 
   return __heddle_nvvm_barrier_cta_red_popc_aligned_all(barrier, !predicate) == 0;
 }
 
+__device__ void __nv_heddle_grid_sync() {
+  __heddle_barrier();
+  if ((__nvvm_read_ptx_sreg_tid_x() | __nvvm_read_ptx_sreg_tid_y() | __nvvm_read_ptx_sreg_tid_z()) == 0)
+    __heddle_grid_barrier();
+  __heddle_barrier();
+}
+
 // One worker runs the whole of a block, so within it only the compiler could reorder accesses.
 __device__ void __heddle_nvvm_membar_cta() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 __device__ void __heddle_nvvm_membar_gl() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }

@@ -34,4 +34,5 @@ HEDDLE_EFFECT void* __heddle_allocate(unsigned long bytes);
 HEDDLE_EFFECT void __heddle_release(void* memory);
 HEDDLE_EFFECT unsigned long long __heddle_now();
 HEDDLE_EFFECT void __heddle_poll();
+HEDDLE_EFFECT void __heddle_grid_barrier();
 }

@@ -27,6 +27,8 @@ std::optional<size_t> service_of(Primitive which) {
       return offsetof(Services, release);
     case Primitive::Now:
       return offsetof(Services, now);
+    case Primitive::GridBarrier:
+      return offsetof(Services, grid_barrier);
     case Primitive::Poll:
       return offsetof(Services, poll);
     default:

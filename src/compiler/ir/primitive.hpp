@@ -40,6 +40,7 @@ enum class Primitive {
   Release,
   Now,
   Poll,
+  GridBarrier,
   Libm,
   /// Ends the kernel with the abi::Stop that is its argument.
   Stop,

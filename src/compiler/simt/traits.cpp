@@ -50,7 +50,7 @@ KernelTraits find_traits(Function& kernel) {
       traits.uses_shared_memory |= primitive == Primitive::Shared;
       traits.reads_thread_y |= primitive == Primitive::ThreadY;
       traits.reads_active_mask |= primitive == Primitive::ActiveMask;
-      traits.polls |= primitive == Primitive::Poll;
+      traits.polls |= primitive == Primitive::Poll || primitive == Primitive::GridBarrier;
       traits.suspends |= meets || instruction.isVolatile();
       if (const auto* call = dyn_cast<CallBase>(&instruction)) traits.calls_functions |= calls_device_function(*call);
 
