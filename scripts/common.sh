@@ -7,7 +7,7 @@ build_packages=(
   cmake ninja-build clang-22 lld-22 llvm-22-dev
   libboost-context-dev libboost-stacktrace-dev libcli11-dev libexpected-dev libfmt-dev libxxhash-dev nlohmann-json3-dev
 )
-test_packages=(libbenchmark-dev libgmock-dev libgtest-dev make)
+test_packages=(libbenchmark-dev libgmock-dev libgtest-dev make python3)
 
 fail() {
   echo "$(basename "$0"): $*" >&2
