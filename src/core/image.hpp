@@ -9,7 +9,7 @@
 namespace heddle::abi {
 
 /// Raise it with any change to this file or cpu_abi.hpp: the runtime refuses images of another version.
-inline constexpr std::uint32_t kImageVersion = 1;
+inline constexpr std::uint32_t kImageVersion = 2;
 
 /// A constant array in the image.
 template <class T>
@@ -67,10 +67,34 @@ struct CpuCode {
   Isa isa;
 };
 
+enum class GpuFormat : std::uint32_t { Cubin, Ptx };
+
+/// A module for NVIDIA's driver.
+struct GpuBinary {
+  const char* data;  ///< Followed by a zero byte.
+  GpuFormat format;
+  std::uint32_t architecture;  ///< 86 for compute capability 8.6.
+};
+
+/// A kernel of the image that its GPU code lacks.
+struct MissingKernel {
+  const char* name;
+  const char* reason;
+};
+
+/// All of one translation unit's device code, for NVIDIA's GPUs. Kernels and variables keep their names.
+struct GpuCode {
+  Table<GpuBinary> binaries;  ///< Best first. Empty after a `failure`, or if there was nothing to compile.
+  Table<MissingKernel> missing_kernels;
+  Table<const char*> variables;
+  const char* failure;  ///< Why the file could not be compiled, or null.
+};
+
 struct Image {
   std::uint64_t version;
   Table<Kernel> kernels;
   Table<const CpuCode*> cpu_code;  ///< Best instruction set first.
+  const GpuCode* gpu_code;         ///< Null if none was asked for.
 };
 
 }  // namespace heddle::abi

@@ -20,7 +20,7 @@ using namespace heddle::frontend;
 
 constexpr std::string_view kHelp = R"(Usage: heddlecc [flags] FILE...
 
-Compiles and links CUDA C++ whose kernels run on the CPU. Files may be .cu, .cpp, .c, .o, .a or .so.
+Compiles and links CUDA C++ for the CPU and NVIDIA GPUs. Files may be .cu, .cpp, .c, .o, .a or .so.
 It takes nvcc's flags, among them:
 
   -o FILE  -c  -E  -lib  -shared  -run  -x cu       what to make
@@ -28,6 +28,7 @@ It takes nvcc's flags, among them:
   -I DIR  -D NAME=VALUE  -U NAME  -std=c++NN        how to read the source
   -O LEVEL  -g  -Xcompiler FLAGS                    host code (kernels are always optimised)
   --fmad=false  -lineinfo                           kernels
+  -arch=sm_NN  -gencode SPEC  -Xptxas FLAGS         GPU code (default: PTX for sm_80 and later)
   -L DIR  -l NAME  -Xlinker FLAGS                   linking
   -M  -MM  -MD  -MMD  -MF FILE  -MT TARGET  -MP     dependency files
   --options-file FILE  @FILE                        more flags
@@ -39,6 +40,7 @@ And its own:
   --cpu-mode=auto|threads                           'threads' runs each kernel one thread at a time
   --cpu-report                                      say how each kernel was compiled, and what slows it
   --cpu-dump=DIR                                    write the IR after each step
+  --gpu=auto|none  --gpu-dump=DIR                   leave out GPU code, or write its PTX and cubins
 )";
 
 Words words_in(const char* variable) {

@@ -61,6 +61,8 @@ std::string cpu_code_symbol(const CpuOptions& options, abi::Isa isa) {
   return options.image_symbol + "_cpu" + std::to_string(static_cast<uint32_t>(isa));
 }
 
+std::string gpu_code_symbol(const std::string& image_symbol) { return image_symbol + "_gpu"; }
+
 }  // namespace
 
 void define_cpu_code(Module& module, const ProgramInfo& program, ArrayRef<std::vector<Variant>> variants, abi::Isa isa,
@@ -83,6 +85,21 @@ void define_cpu_code(Module& module, const ProgramInfo& program, ArrayRef<std::v
                                module.getFunction(kGlobalsInitializer), tables.u32(static_cast<uint32_t>(isa))}));
 }
 
+void define_gpu_code(Module& module, const GpuProgram& program, const std::string& image_symbol) {
+  Tables tables(module);
+  Constant* binaries = tables.table(program.binaries, [&](const GpuProgram::Binary& binary) {
+    auto* data = cast<GlobalVariable>(tables.text(binary.bytes));
+    data->setAlignment(Align(16));  // The driver reads a cubin's ELF headers in place.
+    return tables.record({data, tables.u32(static_cast<uint32_t>(binary.format)), tables.u32(binary.architecture)});
+  });
+  Constant* missing = tables.table(program.missing_kernels, [&](const GpuProgram::MissingKernel& kernel) {
+    return tables.record({tables.text(kernel.name), tables.text(kernel.reason)});
+  });
+  Constant* variables = tables.table(program.variables, [&](const std::string& name) { return tables.text(name); });
+  Constant* failure = program.failure.empty() ? tables.null() : tables.text(program.failure);
+  tables.symbol(gpu_code_symbol(image_symbol), tables.record({binaries, missing, variables, failure}));
+}
+
 void define_image(Module& module, const ProgramInfo& program, const CpuOptions& options) {
   Tables tables(module);
   Constant* kernels = tables.table(program.kernels, [&](const KernelInfo& kernel) {
@@ -95,8 +112,10 @@ void define_image(Module& module, const ProgramInfo& program, const CpuOptions& 
   });
   Constant* code =
       tables.table(options.isas, [&](abi::Isa isa) { return tables.symbol(cpu_code_symbol(options, isa)); });
+  GlobalVariable* gpu_code = tables.symbol(gpu_code_symbol(options.image_symbol));
+  gpu_code->setLinkage(GlobalValue::ExternalWeakLinkage);
   GlobalVariable* image =
-      tables.symbol(options.image_symbol, tables.record({tables.u64(abi::kImageVersion), kernels, code}));
+      tables.symbol(options.image_symbol, tables.record({tables.u64(abi::kImageVersion), kernels, code, gpu_code}));
   if (options.export_image) image->setVisibility(GlobalValue::DefaultVisibility);
 }
 

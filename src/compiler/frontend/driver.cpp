@@ -9,12 +9,14 @@
 
 #include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/device_link.hpp"
+#include "compiler/frontend/gpu_flags.hpp"
 #include "compiler/frontend/messages.hpp"
 #include "compiler/frontend/precompiled_header.hpp"
 #include "compiler/frontend/repairs.hpp"
 #include "core/cache/cached_build.hpp"
 #include "core/cache/digest.hpp"
 #include "core/os/files.hpp"
+#include "core/os/nvidia_files.hpp"
 
 namespace heddle::frontend {
 namespace {
@@ -137,9 +139,19 @@ class Driver {
                                      fs::is_regular_file(source.path) ? os::read_file(source.path) : ""));
   }
 
-  /// Turns the bitcode of a device pass into objects.
+  /// Turns the bitcode of a device pass into objects, for both kinds of device at once.
   Outcome compile_kernels(const Input& source, std::string_view bitcode, const std::string& symbol,
                           const std::string& stem) const {
+    if (!wants_gpu_code(options_)) return compile_cpu_kernels(source, bitcode, symbol, stem);
+    std::future<Outcome> gpu =
+        std::async(std::launch::async, [&] { return compile_gpu_kernels(source, bitcode, symbol, stem); });
+    Outcome outcome = compile_cpu_kernels(source, bitcode, symbol, stem);
+    if (outcome.succeeded) outcome.add(gpu.get());
+    return outcome;
+  }
+
+  Outcome compile_cpu_kernels(const Input& source, std::string_view bitcode, const std::string& symbol,
+                              const std::string& stem) const {
     compiler::CpuOptions cpu = options_.cpu;
     cpu.image_symbol = symbol;
     cpu.export_image = options_.goal == Goal::DeviceImage;
@@ -160,6 +172,26 @@ class Driver {
     for (const std::string& object : compiled->objects) {
       outcome.objects.push_back(fmt::format("{}.kernels{}.o", stem, outcome.objects.size()));
       os::write_file(outcome.objects.back(), object);
+    }
+    return outcome;
+  }
+
+  std::optional<fs::path> libdevice() const { return options_.libdevice ? options_.libdevice : os::find_libdevice(); }
+
+  /// A program that asks for no architecture may well be meant for the CPU, so it hears nothing of missing GPU code.
+  Outcome compile_gpu_kernels(const Input& source, std::string_view bitcode, const std::string& symbol,
+                              const std::string& stem) const {
+    const compiler::GpuTools tools{toolchain_.clang, libdevice(), os::find_ptxas()};
+    const compiler::GpuObject object =
+        compiler::compile_for_gpu({bitcode, symbol, stem, options_.fuse_multiply_add}, options_.gpu, tools);
+    Outcome outcome;
+    outcome.objects = {stem + ".gpu.o"};
+    os::write_file(outcome.objects.back(), object.bytes);
+    outcome.messages = object.assembler_output;
+    if (!options_.gpu.architectures.empty() && std::ranges::count(options_.common_flags, "-w") == 0) {
+      for (const std::string& warning : object.warnings) {
+        outcome.messages += format_diagnostics({{"", 0, warning}}, "warning", source.path);
+      }
     }
     return outcome;
   }
@@ -317,11 +349,15 @@ class Driver {
   void print_cache_entry(cache::BuildInputs inputs, std::string_view product) const {
     inputs.files.insert({os::executable_path(), toolchain_.clang, toolchain_.linker()});
     inputs.files.insert(options_.response_files.begin(), options_.response_files.end());
+    for (const auto& tool : {libdevice(), os::find_ptxas()}) {
+      if (tool && wants_gpu_code(options_)) inputs.files.insert(*tool);
+    }
     // The linker tidies the paths that it reports.
     inputs.forget_inside(scratch_.lexically_normal());
     if (!options_.transient_directory.empty()) inputs.forget_inside(options_.transient_directory);
     // A hit would not write these other files.
-    const bool writes_more = options_.dependencies.wanted || !options_.cpu.dump_directory.empty();
+    const bool writes_more =
+        options_.dependencies.wanted || !options_.cpu.dump_directory.empty() || !options_.gpu.dump_directory.empty();
     print(stdout, cache::pack_build(product, writes_more ? std::nullopt : cache::record_inputs(inputs, started_)));
   }
 

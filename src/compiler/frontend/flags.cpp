@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "compiler/frontend/gpu_flags.hpp"
 #include "compiler/frontend/words.hpp"
 #include "core/host_isa.hpp"
 
@@ -29,7 +30,9 @@ bool to_bool(Text value) { return choose(value, {"false", "true"}) == 1; }
 void no_effect(State&, Text) {}
 void boolean_with_no_effect(State&, Text value) { to_bool(value); }
 
-void needs_gpu_code(State&, Text) { throw UsageError("is not supported yet: Heddle builds kernels for the CPU only"); }
+void needs_gpu_code(State&, Text) {
+  throw UsageError("is not supported yet: compile with -c --gpu-dump=DIR to get the PTX and cubins");
+}
 
 template <Goal goal>
 void set_goal(State& state, Text) {
@@ -42,12 +45,6 @@ void want_dependencies(State& state, Text value) {
   state.dependencies.wanted = true;
   state.dependencies.system_headers = system_headers;
   if (!compile) set_goal<Goal::ListDependencies>(state, value);
-}
-
-void check_architecture(State&, Text value) {
-  if (!llvm::Regex("^(native|all|all-major|(sm|compute|lto)_[0-9]+[af]?)$").match(value)) {
-    throw UsageError(fmt::format("takes an architecture such as sm_80, not '{}'", value));
-  }
 }
 
 /// A path may hold a comma, so a list of paths is split only if it is not itself one.
@@ -196,6 +193,16 @@ constexpr Flag kFlags[] = {
     {"generate-line-info", "lineinfo", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
     {"relocatable-device-code", "rdc", Value, [](State& s, Text v) { s.relocatable_device_code = to_bool(v); }},
 
+    // GPU code.
+    {"gpu-architecture", "arch", Value, [](State& s, Text v) { add_architecture(s, v); }},
+    {"gpu-code", "code", Value, [](State& s, Text v) { add_architectures(s, v); }},
+    {"generate-code", "gencode", Value, [](State& s, Text v) { add_architectures(s, v); }},
+    {"maxrregcount", "maxrregcount", Value, [](State& s, Text v) { append(s.gpu.ptxas_flags, {"--maxrregcount", v}); }},
+    {"ptxas-options", "Xptxas", Value, [](State& s, Text v) { append(s.gpu.ptxas_flags, split_forwarded(v)); }},
+    {"gpu", "gpu", Value, [](State& s, Text v) { s.gpu_code = choose(v, {"auto", "none"}) == 0; }},
+    {"libdevice", "libdevice", Value, [](State& s, Text v) { s.libdevice = v; }},
+    {"gpu-dump", "gpu-dump", Value, [](State& s, Text v) { s.gpu.dump_directory = v; }},
+
     // Linking.
     {"library", "l", List, add_library},
     {"library-path", "L", Value,
@@ -219,11 +226,6 @@ constexpr Flag kFlags[] = {
     {"transient-directory", "transient-directory", Value, [](State& s, Text v) { s.transient_directory = v; }},
 
     // These tune NVIDIA's tools, or allow less exact arithmetic than the CPU gives.
-    {"gpu-architecture", "arch", Value, check_architecture},
-    {"gpu-code", "code", Value, no_effect},
-    {"generate-code", "gencode", Value, no_effect},
-    {"maxrregcount", "maxrregcount", Value, no_effect},
-    {"ptxas-options", "Xptxas", Value, no_effect},
     {"nvlink-options", "Xnvlink", Value, no_effect},
     {"fatbin-options", "Xfatbin", Value, no_effect},
     {"cudafe-options", "Xcudafe", Value, no_effect},

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/cpu_compiler.hpp"
+#include "compiler/gpu/gpu_compiler.hpp"
 
 namespace heddle::frontend {
 
@@ -72,6 +73,9 @@ struct Options {
   bool fuse_multiply_add = true;
   compiler::CpuOptions cpu;
   bool cpu_report = false;
+  bool gpu_code = true;
+  compiler::GpuOptions gpu;
+  std::optional<std::filesystem::path> libdevice;
 
   bool verbose = false;
   /// Print the result as a cache entry, in place of writing it to `output`.

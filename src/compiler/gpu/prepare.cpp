@@ -1,0 +1,125 @@
+#include "compiler/gpu/prepare.hpp"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "compiler/ir/call_graph.hpp"
+#include "compiler/lower/arguments.hpp"
+#include "core/os/nvidia_files.hpp"
+
+namespace heddle::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr StringLiteral kReflect = "__nvvm_reflect";
+
+bool is_from_libdevice(const Function& function) {
+  return function.isDeclaration() && function.getName().starts_with("__nv_");
+}
+
+bool is_unresolved(const Function& function) {
+  return function.isDeclaration() && !function.isIntrinsic() &&
+         !is_contained({"vprintf", "malloc", "free", "__assertfail", kReflect.data()}, function.getName());
+}
+
+Error link_libdevice(Module& module, const std::filesystem::path& path) {
+  auto file = MemoryBuffer::getFile(path.native());
+  if (!file) return errorCodeToError(file.getError());
+  auto library = getOwningLazyBitcodeModule(std::move(*file), module.getContext());
+  if (!library) return library.takeError();
+  (*library)->setTargetTriple(module.getTargetTriple());
+  (*library)->setDataLayout(module.getDataLayout());
+  if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded)) {
+    return createStringError("it does not link with this file");
+  }
+  return Error::success();
+}
+
+/// libdevice asks whether square roots and quotients must be correctly rounded. nvcc says yes, and LLVM would say no.
+void ask_for_exact_arithmetic(Module& module) {
+  Function* reflect = module.getFunction(kReflect);
+  if (!reflect) return;
+  for (User* user : make_early_inc_range(reflect->users())) {
+    auto* call = dyn_cast<CallInst>(user);
+    StringRef question;
+    if (call && getConstantStringInfo(getUnderlyingObject(call->getArgOperand(0)), question) &&
+        question.starts_with("__CUDA_PREC_")) {
+      replace(call, ConstantInt::get(call->getType(), 1));
+    }
+  }
+}
+
+void remove_incomplete_kernels(Module& module, const std::string& without_libdevice, GpuProgram& program) {
+  SmallVector<Function*> removed;
+  for (Function& kernel : module) {
+    if (!is_kernel(kernel)) continue;
+    const SetVector<Function*> reached = reachable_functions(kernel);
+    const auto* needed = find_if(reached, [](const Function* function) { return is_unresolved(*function); });
+    if (needed == reached.end()) continue;
+    program.missing_kernels.push_back(
+        {kernel.getName().str(), is_from_libdevice(**needed) && !without_libdevice.empty()
+                                     ? without_libdevice
+                                     : "'" + demangle((*needed)->getName()) + "' exists only on the CPU"});
+    removed.push_back(&kernel);
+  }
+  for (Function* kernel : removed) {
+    kernel->replaceAllUsesWith(Constant::getNullValue(kernel->getType()));
+    kernel->eraseFromParent();
+  }
+  // No remaining kernel calls these, but a table of pointers may keep their callers alive.
+  for (Function& function : module) {
+    if (!is_unresolved(function)) continue;
+    function.setAttributes({});
+    function.setSubprogram(nullptr);
+    Builder builder(BasicBlock::Create(module.getContext(), "", &function));
+    builder.CreateIntrinsic(Intrinsic::trap, {});
+    builder.CreateUnreachable();
+  }
+}
+
+void hide_internals(Module& module, GpuProgram& program) {
+  for (const StringRef name : {"llvm.used", "llvm.compiler.used"}) {
+    if (GlobalVariable* list = module.getGlobalVariable(name)) list->eraseFromParent();
+  }
+  for (GlobalObject& object : module.global_objects()) {
+    object.setComdat(nullptr);
+    if (object.isDeclaration()) continue;
+    const auto* variable = dyn_cast<GlobalVariable>(&object);
+    // A dot, which PTX forbids in a visible name, marks a file's own variable that a device link has renamed.
+    const bool visible = variable ? variable->isExternallyInitialized() && !variable->getName().contains('.')
+                                  : is_kernel(cast<Function>(object));
+    object.setVisibility(GlobalValue::DefaultVisibility);
+    object.setLinkage(visible ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
+    if (variable && visible) program.variables.push_back(variable->getName().str());
+  }
+  for (Function& function : module) {
+    for (const StringRef name : {"target-cpu", "target-features"}) function.removeFnAttr(name);
+  }
+}
+
+}  // namespace
+
+GpuProgram prepare_for_gpu(Module& module, const std::optional<std::filesystem::path>& libdevice) {
+  // With line tables in the PTX, ptxas would build for a debugger and not optimise.
+  StripDebugInfo(module);
+  std::string without_libdevice;
+  if (!libdevice) {
+    without_libdevice = "NVIDIA's libdevice was not found; " + std::string(os::kHowToGetLibdevice) + ", and rebuild";
+  } else if (any_of(module, is_from_libdevice)) {
+    if (Error error = link_libdevice(module, *libdevice)) {
+      without_libdevice = libdevice->string() + " cannot be used: " + toString(std::move(error));
+    }
+  }
+  ask_for_exact_arithmetic(module);
+  GpuProgram program;
+  remove_incomplete_kernels(module, without_libdevice, program);
+  hide_internals(module, program);
+  return program;
+}
+
+}  // namespace heddle::compiler
