@@ -14,6 +14,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(heddle STATIC
+  core/background_thread.cpp
   core/backtrace.cpp
   core/cuda_rt_error.cpp
   core/error_debug.cpp
@@ -24,7 +25,6 @@ add_library(heddle STATIC
   core/settings.cpp
   core/symbol_name.cpp
   backend/discover.cpp
-  backend/cpu/background_thread.cpp
   backend/cpu/block_threads.cpp
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_module.cpp
@@ -37,6 +37,16 @@ add_library(heddle STATIC
   backend/cpu/mapping.cpp
   backend/cpu/scheduler.cpp
   backend/cpu/transfer.cpp
+  backend/nvidia/context.cpp
+  backend/nvidia/driver.cpp
+  backend/nvidia/gpu_backend.cpp
+  backend/nvidia/gpu_module.cpp
+  backend/nvidia/gpu_queue.cpp
+  backend/nvidia/library.cpp
+  backend/nvidia/replayer.cpp
+  backend/nvidia/report.cpp
+  backend/nvidia/stager.cpp
+  backend/nvidia/transfer.cpp
   runtime/compile.cpp
   runtime/device.cpp
   runtime/linked_image.cpp

@@ -65,6 +65,14 @@ class Device {
     return as_view<T>(find_variable(host_address));
   }
 
+  /// Whether kernels here can use pointers to the memory of `peer`, once that is enabled.
+  bool can_access(Device peer) const;
+  LaunchResult<> enable_access(Device peer) const;
+  /// Lets kernels and asynchronous copies reach the caller's `memory`. Keep the result until they have ended.
+  LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory) const;
+  /// A GPU's primary context, as a `CUcontext`. It is valid until a reset.
+  LaunchResult<void*> native_handle() const;
+
   KernelResources kernel_resources() const;
   /// Waits until the device is idle.
   LaunchResult<> set_kernel_resources(const KernelResources& resources) const;

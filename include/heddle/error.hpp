@@ -112,6 +112,8 @@ struct KernelFault : ErrorMethods<KernelFault> {
     DivergentWarpFunction,
     Deadlock,
     OutOfResources,
+    /// The GPU's driver failed while it had the work, through no fault of a kernel's.
+    DriverFailure,
     /// The process forked while the work was running. Only the child sees it.
     Forked,
   };

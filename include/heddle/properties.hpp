@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "heddle/launch_config.hpp"
 
@@ -20,6 +22,8 @@ struct DeviceProperties {
   int clock_khz = 0;
   std::uint64_t memory_bytes = 0, l2_cache_bytes = 0;
   Limits limits;
+  /// What else a GPU's driver says of the hardware: a `cudaDeviceAttr`, and its value.
+  std::vector<std::pair<int, int>> cuda_attributes;
 };
 
 enum class MemoryKind {

@@ -168,6 +168,11 @@ class Stream {
   /// The same, for all that is queued on `other` so far.
   LaunchResult<> wait_for(const Stream& other) const;
 
+  /// A GPU stream's `CUstream`, which is also a `cudaStream_t` for NVIDIA's libraries, valid while this stream lives.
+  /// From now on, host functions and copies of pageable memory on this stream make their caller wait, so that other
+  /// code always finds it in order.
+  LaunchResult<void*> native_handle() const;
+
   bool idle() const;
   Result<> synchronize() const;
 

@@ -1,17 +1,39 @@
 // The list of back ends.
 #include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/host_resources.hpp"
+#include "backend/nvidia/gpu_backend.hpp"
+#include "backend/nvidia/report.hpp"
 #include "core/backend.hpp"
 
 namespace heddle::backend {
+namespace {
+
+Result<std::vector<std::unique_ptr<Backend>>, GpuError> find_gpus(const Settings& settings) {
+  const auto& driver = nvidia::process_driver().driver;
+  if (!driver) return driver.error();
+  return nvidia::make_devices(*driver, {settings.threads.value_or(cpu::HostResources().cores()), settings.gpu_replay});
+}
+
+}  // namespace
 
 Result<Discovery> discover(const Settings& settings) {
+  if (settings.device == DevicePolicy::Cpu) return Discovery{cpu::make_devices(settings), "HEDDLE_DEVICE is cpu"};
+  auto gpus = find_gpus(settings);
   if (settings.device == DevicePolicy::Gpu) {
-    return GpuError::DriverLibraryUnavailable{
-        "HEDDLE_DEVICE is gpu, but this build of Heddle has no GPU back end; unset it to run on the CPU"};
+    if (!gpus) return gpus.error();
+    return Discovery{std::move(*gpus), "HEDDLE_DEVICE is gpu"};
   }
-  return Discovery{cpu::make_devices(settings), settings.device == DevicePolicy::Cpu
-                                                    ? "HEDDLE_DEVICE is cpu"
-                                                    : "this build of Heddle has no GPU back end"};
+  if (!gpus) {
+    const std::string reason = gpus.error().message();
+    if (!nvidia::means_no_gpu(gpus.error())) log(LogLevel::Notice, "using the CPU and not the GPU: " + reason);
+    return Discovery{cpu::make_devices(settings), "no GPU can be used: " + reason};
+  }
+  std::ranges::move(cpu::make_devices(settings), std::back_inserter(*gpus));
+  return Discovery{std::move(*gpus), "it is the first GPU"};
+}
+
+std::vector<Finding> examine(const Settings& settings) {
+  return settings.device == DevicePolicy::Cpu ? std::vector<Finding>() : nvidia::report();
 }
 
 }  // namespace heddle::backend

@@ -82,6 +82,10 @@ class Timestamp {
   virtual Result<std::chrono::nanoseconds> since(const Timestamp& start) const = 0;
 };
 
+inline IoError no_native_handle() {
+  return IoError::UnsupportedIoOperation{"only a GPU has native handles; check the kind of the device first"};
+}
+
 /// Commands that run in order. Those already queued still run when it is dropped.
 class Queue {
  public:
@@ -107,9 +111,11 @@ class Queue {
   virtual LaunchResult<> wait(Position position) = 0;
   /// Waits while too much is queued, which bounds the memory of a caller that never waits.
   virtual void throttle() = 0;
+  /// See Stream::native_handle.
+  virtual LaunchResult<void*> native_handle() { return no_native_handle(); }
 };
 
-/// One device. The caller holds the device's lock, except for the first three methods.
+/// One device. The caller holds the device's lock, except for the first five methods.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -119,10 +125,20 @@ class Backend {
   virtual const KernelFault* fault() const = 0;
   /// Puts what kernels have printed on standard output.
   virtual void flush_output() = 0;
+  /// Waits for what other libraries have queued on the device. A kernel's fault is no failure here.
+  virtual LaunchResult<> wait_for_foreign_work() { return {}; }
+  /// Whether kernels here can use the memory of `peer`, another device.
+  virtual bool can_access(const Backend& peer) const { return peer.properties().kind == properties().kind; }
 
   /// Null if there is not that much memory.
   virtual LaunchResult<std::unique_ptr<Allocation>> allocate(std::size_t bytes, MemoryKind kind) = 0;
   virtual std::uint64_t free_bytes() = 0;
+  /// Lets kernels use the caller's `memory` for as long as the result lives.
+  virtual LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> /*memory*/) { return nullptr; }
+  /// `peer` is the native handle of a device that this one can access, or null if it has none.
+  virtual LaunchResult<> enable_access(void* /*peer*/) { return {}; }
+  /// See Device::native_handle.
+  virtual LaunchResult<void*> native_handle() { return no_native_handle(); }
   virtual LaunchResult<std::unique_ptr<Module>> load(const abi::Image& image) = 0;
   virtual LaunchResult<std::shared_ptr<Queue>> create_queue(int priority) = 0;
 
@@ -140,5 +156,14 @@ struct Discovery {
 
 /// Finds the devices that `settings` allow. src/backend/discover.cpp defines it, and alone knows the back ends.
 Result<Discovery> discover(const Settings& settings);
+
+struct Finding {
+  const char* topic;
+  bool needs_attention;
+  std::string detail;
+};
+
+/// What the search for devices tried and found, for `heddle doctor`.
+std::vector<Finding> examine(const Settings& settings);
 
 }  // namespace heddle::backend

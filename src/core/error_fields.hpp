@@ -46,6 +46,8 @@ inline constexpr auto kFaultKinds = std::to_array<FaultKindInfo>({
      "Make sure that every thread that a barrier or a warp function names reaches it"},
     {"OutOfResources", CudaRtError::LaunchOutOfResources, "could not get memory for its threads",
      "Use smaller blocks or smaller local arrays"},
+    {"DriverFailure", CudaRtError::LaunchFailure, "was lost in the GPU's driver",
+     "Run `heddle doctor`, and look for the driver's messages in the system's log"},
     {"Forked", CudaRtError::LaunchFailure, "was still running when the process forked",
      "Wait for the device before forking"},
 });

@@ -18,6 +18,7 @@ struct Settings {
   DevicePolicy device = DevicePolicy::Auto;
   std::optional<unsigned> threads;
   unsigned cpu_devices = 1;
+  bool gpu_replay = false;
   std::optional<std::string> cache_directory;
   LogLevel log = LogLevel::Notice;
 };

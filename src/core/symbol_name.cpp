@@ -10,7 +10,8 @@ namespace heddle {
 std::string demangled(const char* symbol) {
   // The demangler would take a plain name such as "f" for a type.
   if (!std::string_view(symbol).starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  const std::unique_ptr<char, void (*)(void*)> name(::abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr),
+                                                    std::free);
   return name ? name.get() : symbol;
 }
 

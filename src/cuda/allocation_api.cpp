@@ -8,7 +8,7 @@ using Origin = Range::Origin;
 namespace {
 
 void* adopt(Buffer<std::byte> buffer, Origin origin, Device device, unsigned flags = 0) {
-  const Range range{buffer.data(), buffer.size(), origin, device.index(), flags};
+  const Range range{buffer.data(), buffer.size(), origin, ordinal_of(device), flags};
   LockedContext()->allocations.add(range, std::move(buffer));
   return range.start;
 }
@@ -137,8 +137,9 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
     const LockedContext context;
     require(!context->allocations.overlaps(pointer, bytes), cudaErrorHostMemoryAlreadyRegistered,
             "{} bytes at {} overlap memory that is already registered or allocated", bytes, pointer);
-    context->allocations.add({static_cast<std::byte*>(pointer), bytes, Origin::Registered, current_device().index(),
-                              flags & (cudaHostRegisterPortable | cudaHostRegisterMapped)});
+    context->allocations.add({static_cast<std::byte*>(pointer), bytes, Origin::Registered, ordinal_of(current_device()),
+                              flags & (cudaHostRegisterPortable | cudaHostRegisterMapped),
+                              current_device().pin({static_cast<std::byte*>(pointer), bytes}).value()});
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "cuda/status.hpp"
 #include "heddle/buffer.hpp"
@@ -16,6 +17,7 @@ struct Range {
   Origin origin;
   int device;
   unsigned flags = 0;
+  std::shared_ptr<const void> pin = nullptr;  ///< Of registered memory.
 
   cudaMemoryType type() const;
   std::size_t bytes_from(const void* pointer) const { return start + bytes - static_cast<const std::byte*>(pointer); }

@@ -43,7 +43,7 @@ cudaArray* allocate(const cudaChannelFormatDesc& format, cudaExtent extent, unsi
   delegate(cudaMalloc(&data, slice_bytes * depth));
   const __heddle::Image image = {
       static_cast<char*>(data), row_bytes, slice_bytes, {width, height, depth}, element_bytes};
-  const int device = current_device().index();
+  const int device = ordinal_of(current_device());
   return LockedContext()->images.arrays.add({image, format, extent, flags, device, is_mipmap_level});
 }
 
@@ -118,7 +118,7 @@ cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* mipmap, const cudaCha
     pointee(mipmap) = nullptr;
     check_shape(extent, flags);
     const std::size_t longest = std::max({extent.width, extent.height, has_layers(flags) ? 0 : extent.depth});
-    cudaMipmappedArray made{{}, current_device().index()};
+    cudaMipmappedArray made{{}, ordinal_of(current_device())};
     try {
       for (unsigned level = 0; level < std::clamp<unsigned>(levels, 1, std::bit_width(longest)); ++level) {
         const auto shrunk = [&](std::size_t size) { return size == 0 ? 0 : std::max<std::size_t>(size >> level, 1); };

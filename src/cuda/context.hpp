@@ -52,6 +52,7 @@ class LockedContext {
 
 const std::vector<Device>& devices();
 Device device_at(int ordinal);
+int ordinal_of(Device device);
 /// This thread's.
 Device current_device();
 void set_current_device(Device device);

@@ -13,8 +13,8 @@ cudaDeviceProp describe(Device device) {
   const Limits& limits = own.limits;
   cudaDeviceProp p{};
   own.name.copy(p.name, sizeof p.name - 1);
-  formatted("Heddle{:010}", device.index()).copy(p.uuid.bytes, sizeof p.uuid.bytes);
-  p.pciDeviceID = device.index();
+  formatted("Heddle{:010}", ordinal_of(device)).copy(p.uuid.bytes, sizeof p.uuid.bytes);
+  p.pciDeviceID = ordinal_of(device);
   p.major = own.compute_major;
   p.minor = own.compute_minor;
   p.multiProcessorCount = own.multiprocessors;
@@ -50,6 +50,13 @@ cudaDeviceProp describe(Device device) {
   p.unifiedAddressing = p.canMapHostMemory = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
   p.managedMemory = p.concurrentManagedAccess = p.directManagedMemAccessFromHost = p.hostNativeAtomicSupported = 1;
   p.memoryPoolsSupported = 1;
+
+  for (const auto& [attribute, value] : own.cuda_attributes) {
+#define HEDDLE_ATTRIBUTE(name, field) \
+  if (attribute == cudaDevAttr##name) p.field = value;
+#include "cuda/device_attributes.def"
+#undef HEDDLE_ATTRIBUTE
+  }
   return p;
 }
 
@@ -74,11 +81,7 @@ std::uint64_t& limit_in(KernelResources& resources, cudaLimit limit) {
 
 template <class Use>
 cudaError_t with_preferences(const char* function, Use use) {
-  return api(function, [&] { use(LockedContext()->preferences[current_device().index()]); });
-}
-
-bool are_peers(Device device, Device peer) {
-  return device != peer && device.properties().kind == peer.properties().kind;
+  return api(function, [&] { use(LockedContext()->preferences[ordinal_of(current_device())]); });
 }
 
 }  // namespace
@@ -97,7 +100,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return api(__func__, [&] { pointee(device) = current_device().index(); });
+  return api(__func__, [&] { pointee(device) = ordinal_of(current_device()); });
 }
 
 cudaError_t cudaSetDevice(int device) {
@@ -110,7 +113,7 @@ cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
     const auto found = std::ranges::find_if(devices(), [&](Device candidate) {
       return std::pair(candidate.properties().compute_major, candidate.properties().compute_minor) >= capability;
     });
-    pointee(device) = found == devices().end() ? 0 : found->index();
+    pointee(device) = found == devices().end() ? 0 : ordinal_of(*found);
   });
 }
 
@@ -148,9 +151,9 @@ cudaError_t cudaDeviceReset() {
     const LockedContext context;
     context->streams.remove_all_of(device);
     context->events.remove_if([&](const CUevent_st& event) { return event.device == device; });
-    context->allocations.remove_all_of(device.index());
-    context->images.remove_all_of(device.index());
-    context->preferences.erase(device.index());
+    context->allocations.remove_all_of(ordinal_of(device));
+    context->images.remove_all_of(ordinal_of(device));
+    context->preferences.erase(ordinal_of(device));
   });
 }
 
@@ -200,14 +203,15 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can_access, int device, int peer) {
-  return api(__func__, [&] { pointee(can_access) = are_peers(device_at(device), device_at(peer)); });
+  return api(__func__, [&] { pointee(can_access) = device_at(device).can_access(device_at(peer)); });
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return with_preferences(__func__, [&](Preferences& preferences) {
     require_flags(flags, 0);
-    require(are_peers(current_device(), device_at(peer)), cudaErrorPeerAccessUnsupported,
-            "device {} cannot be a peer of device {}", peer, current_device().index());
+    require(current_device().can_access(device_at(peer)), cudaErrorPeerAccessUnsupported,
+            "device {} cannot be a peer of device {}", peer, ordinal_of(current_device()));
+    current_device().enable_access(device_at(peer)).value();
     require(preferences.peers.insert(peer).second, cudaErrorPeerAccessAlreadyEnabled, "device {} is already a peer",
             peer);
   });
@@ -215,7 +219,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return with_preferences(__func__, [&](Preferences& preferences) {
-    require(preferences.peers.erase(device_at(peer).index()) != 0, cudaErrorPeerAccessNotEnabled,
+    require(preferences.peers.erase(ordinal_of(device_at(peer))) != 0, cudaErrorPeerAccessNotEnabled,
             "device {} is not a peer", peer);
   });
 }

@@ -108,10 +108,11 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
     out.localSizeBytes = own.private_bytes;
     out.maxThreadsPerBlock = static_cast<int>(max_threads_per_block(device.limits, own));
     out.numRegs = static_cast<int>(own.registers);
-    out.ptxVersion = out.binaryVersion = 10 * device.compute_major + device.compute_minor;
+    out.ptxVersion = 80;  // Every device runs the source as it reads with __CUDA_ARCH__ at 800.
+    out.binaryVersion = 10 * device.compute_major + device.compute_minor;
     out.maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes(device.limits, own));
     const LockedContext context;
-    const auto& carveouts = context->preferences[current_device().index()].carveouts;
+    const auto& carveouts = context->preferences[ordinal_of(current_device())].carveouts;
     out.preferredShmemCarveout = carveouts.contains(kernel) ? carveouts.at(kernel) : cudaSharedmemCarveoutDefault;
   });
 }
@@ -125,7 +126,7 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
             "{} is not a cudaFuncAttribute", static_cast<int>(attribute));
     require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared, cudaErrorInvalidValue,
             "the carveout is {}, but must be a percentage or -1", value);
-    LockedContext()->preferences[current_device().index()].carveouts[kernel] = value;
+    LockedContext()->preferences[ordinal_of(current_device())].carveouts[kernel] = value;
   });
 }
 

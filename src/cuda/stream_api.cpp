@@ -58,7 +58,7 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   return api(__func__, [&] {
-    pointee(device) = LockedContext()->streams.find(stream, current_device()).stream.device().index();
+    pointee(device) = ordinal_of(LockedContext()->streams.find(stream, current_device()).stream.device());
   });
 }
 

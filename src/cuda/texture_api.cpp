@@ -104,7 +104,7 @@ unsigned long long create(const cudaResourceDesc& resource, const std::optional<
   stream.synchronize().value();
   const auto handle = reinterpret_cast<std::uintptr_t>(on_device.data());
   LockedContext()->images.objects.insert_or_assign(
-      handle, ImageObject{std::move(on_device), resource, sampling, device.index()});
+      handle, ImageObject{std::move(on_device), resource, sampling, ordinal_of(device)});
   return handle;
 }
 

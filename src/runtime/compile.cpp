@@ -12,6 +12,7 @@
 #include "core/cache/fields.hpp"
 #include "core/image.hpp"
 #include "core/os/files.hpp"
+#include "core/os/nvidia_files.hpp"
 #include "core/symbol_name.hpp"
 
 namespace heddle {
@@ -50,6 +51,7 @@ std::string main_file(const Source& source) {
 
 cache::Build build(const Source& source) {
   os::Command command = {compiler_path(), "--cache-entry", "--device-image", "--cpu=native"};
+  for (std::string& flag : os::native_gpu_flags()) command.push_back(std::move(flag));
   command.insert(command.end(), source.flags.begin(), source.flags.end());
   const std::string text = main_file(source);
 

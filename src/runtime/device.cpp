@@ -21,11 +21,16 @@ Result<DeviceChoice> Device::choose(std::span<const Kernel> kernels) {
   if (!found) return found.error();
   std::optional<LaunchError> first_refusal;
   for (const auto& server : found->servers) {
+    static std::atomic_flag told;
+    if (server->properties().kind != found->servers.front()->properties().kind && !told.test_and_set())
+      log(LogLevel::Notice, "using the CPU and not the GPU: " + first_refusal->message());
     const auto can_run_all = [&]() -> LaunchResult<> {
       for (const Kernel& kernel : kernels) HEDDLE_TRY(server->attributes(kernel.state()));
       return {};
     }();
-    if (can_run_all) return DeviceChoice{Device(*server), first_refusal ? first_refusal->message() : found->reason};
+    // Moving to another device would hide a fault, which the first use of this one reports.
+    if (can_run_all || !server->check())
+      return DeviceChoice{Device(*server), first_refusal ? first_refusal->message() : found->reason};
     if (!first_refusal) first_refusal = can_run_all.error();
   }
   return *first_refusal;
@@ -83,6 +88,13 @@ LaunchResult<detail::Region> Device::find_variable(const void* host_address) con
   if (!symbol) return symbol.error();
   return find_variable(symbol->module, symbol->name);
 }
+
+bool Device::can_access(Device peer) const { return server_->can_access(*peer.server_); }
+LaunchResult<> Device::enable_access(Device peer) const { return server_->enable_access(*peer.server_); }
+LaunchResult<std::shared_ptr<const void>> Device::pin(std::span<std::byte> memory) const {
+  return server_->pin(memory);
+}
+LaunchResult<void*> Device::native_handle() const { return server_->native_handle(); }
 
 KernelResources Device::kernel_resources() const { return server_->kernel_resources(); }
 

@@ -56,6 +56,14 @@ LaunchResult<Kernel> Kernel::at(const void* function) {
   return *kernel;
 }
 
+std::vector<Kernel> runtime::registered_kernels() {
+  const std::lock_guard lock(registry().mutex);
+  std::vector<Kernel> kernels;
+  for (const LaunchResult<Module>& module : registry().modules)
+    if (module) std::ranges::move(module->kernels(), std::back_inserter(kernels));
+  return kernels;
+}
+
 LaunchResult<runtime::RegisteredSymbol> runtime::registered_variable(const void* host_shadow) {
   const std::lock_guard lock(registry().mutex);
   const auto found = registry().variables.find(host_shadow);

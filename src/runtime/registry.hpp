@@ -19,6 +19,9 @@ struct RegisteredSymbol {
   const char* name;
 };
 
+/// The kernels of the program, and of the libraries that it has loaded so far.
+std::vector<Kernel> registered_kernels();
+
 LaunchResult<RegisteredSymbol> registered_variable(const void* host_shadow);
 
 }  // namespace heddle::runtime

@@ -122,6 +122,21 @@ LaunchResult<> Server::check(const detail::Access& access) const {
   return {};
 }
 
+LaunchResult<> Server::enable_access(Server& peer) {
+  if (!can_access(peer))
+    return locate(
+        IoError::UnsupportedIoOperation{formatted("the memory of {} is out of reach", peer.properties_.name)});
+  const LaunchResult<void*> handle = peer.native_handle();
+  if (!handle && !handle.error().find<IoError::UnsupportedIoOperation>()) return handle.error();
+  const std::lock_guard lock(mutex_);
+  return backend_->enable_access(handle.value_or(nullptr));
+}
+
+LaunchResult<void*> Server::native_handle() {
+  const std::lock_guard lock(mutex_);
+  return backend_->native_handle();
+}
+
 // Streams
 
 LaunchResult<std::shared_ptr<StreamState>> Server::create_stream(int priority) {
@@ -284,7 +299,9 @@ Result<> Server::synchronize() {
   std::unique_lock lock(mutex_);
   const std::vector<Use> work = unfinished_work();
   lock.unlock();
-  return wait(work);
+  HEDDLE_TRY(wait_for_all(work));
+  if (!runs_host_functions) HEDDLE_TRY(backend_->wait_for_foreign_work());
+  return wait({});
 }
 
 void Server::collect() {
@@ -345,6 +362,11 @@ void Server::release(Block& block) {
   const std::lock_guard lock(mutex_);
   block.pool.release(block);
   if (block.pool.trim_due()) may_have_garbage_ = true;
+}
+
+LaunchResult<std::shared_ptr<const void>> Server::pin(std::span<std::byte> memory) {
+  const std::lock_guard lock(mutex_);
+  return backend_->pin(memory);
 }
 
 std::uint64_t Server::free_bytes() {

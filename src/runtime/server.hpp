@@ -36,6 +36,10 @@ class Server {
   /// Adds the names of the device and the kernel.
   LaunchError locate(LaunchError error, const KernelState* kernel = nullptr) const;
 
+  bool can_access(const Server& peer) const { return &peer != this && backend_->can_access(*peer.backend_); }
+  LaunchResult<> enable_access(Server& peer);
+  LaunchResult<void*> native_handle();
+
   // Streams
 
   LaunchResult<std::shared_ptr<StreamState>> create_stream(int priority);
@@ -52,6 +56,7 @@ class Server {
 
   LaunchResult<detail::Region> allocate(std::size_t bytes, MemoryKind kind, const StreamState* stream);
   void release(Block& block);
+  LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory);
   std::uint64_t free_bytes();
   PoolStatistics pool_statistics(MemoryKind kind);
   void set_pool_limit(std::uint64_t bytes, MemoryKind kind);

@@ -182,6 +182,12 @@ LaunchResult<> Stream::wait_for(const Stream& other) const {
   return state_->server.order_after(*state_, all_work(*other.state_));
 }
 
+LaunchResult<void*> Stream::native_handle() const {
+  HEDDLE_TRY(require_queue(*state_));
+  if (runtime::in_host_function()) return IoError::WaitInHostFunction{};
+  return state_->queue->native_handle();
+}
+
 bool Stream::idle() const { return !state_->queue || state_->queue->reached(state_->queue->position()); }
 
 Result<> Stream::synchronize() const {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "core/backend.hpp"
 #include "core/cache/disk_cache.hpp"
 #include "heddle/compile.hpp"
 #include "heddle/heddle.hpp"
@@ -109,6 +110,10 @@ Report doctor() {
 
   const Report cache = cache_status(false);
   add_finding(report, "cache", cache.healthy ? "ok" : "warning", cache.text.substr(0, cache.text.size() - 1));
+
+  for (const auto& [topic, needs_attention, detail] : backend::examine(settings().value_or(Settings()))) {
+    add_finding(report, topic, needs_attention ? "warning" : "ok", detail);
+  }
 
   if (const Result<DeviceChoice> choice = Device::choose()) {
     add_finding(report, "device", "ok", choice->device.properties().name + ": " + choice->reason);

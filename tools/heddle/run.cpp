@@ -8,6 +8,7 @@
 #include "core/cache/cached_build.hpp"
 #include "core/cache/fields.hpp"
 #include "core/os/files.hpp"
+#include "core/os/nvidia_files.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -25,6 +26,7 @@ std::string program_name(const os::Command& compiler) {
 int run(const std::vector<std::string>& words) {
   const auto separator = std::ranges::find(words, "--");
   os::Command compiler = {os::executable_path().replace_filename("heddlecc"), "--cache-entry", "--cpu=native", "-O2"};
+  for (std::string& flag : os::native_gpu_flags()) compiler.push_back(std::move(flag));
   compiler.insert(compiler.end(), words.begin(), separator);
 
   std::string request;

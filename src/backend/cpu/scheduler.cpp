@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "backend/cpu/background_thread.hpp"
 #include "backend/cpu/device_printf.hpp"
 #include "backend/cpu/transfer.hpp"
+#include "core/background_thread.hpp"
 #include "core/fork.hpp"
 
 namespace heddle::cpu {

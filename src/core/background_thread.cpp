@@ -1,14 +1,14 @@
-#include "backend/cpu/background_thread.hpp"
+#include "core/background_thread.hpp"
 
 #include <pthread.h>
 
+#include <csignal>
 #include <system_error>
 #include <thread>
 
-#include "backend/cpu/fault_handler.hpp"
 #include "core/pin_library.hpp"
 
-namespace heddle::cpu {
+namespace heddle {
 namespace {
 
 [[gnu::constructor]] void pin_own_library() { pin_library_of(reinterpret_cast<const void*>(&pin_own_library)); }
@@ -18,7 +18,8 @@ namespace {
 bool start_background_thread(const char* name, std::function<void()> main) {
   sigset_t blocked, before;
   sigfillset(&blocked);
-  for (const int signal : kFaultSignals) sigdelset(&blocked, signal);
+  // A fault belongs to the thread that causes it, and would end the process if it were blocked.
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, signal);
   sigdelset(&blocked, SIGPROF);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   bool started = true;
@@ -34,4 +35,4 @@ bool start_background_thread(const char* name, std::function<void()> main) {
   return started;
 }
 
-}  // namespace heddle::cpu
+}  // namespace heddle

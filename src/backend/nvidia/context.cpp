@@ -1,0 +1,115 @@
+#include "backend/nvidia/context.hpp"
+
+#include <algorithm>
+
+#include "core/format.hpp"
+#include "core/symbol_name.hpp"
+
+namespace heddle::nvidia {
+namespace {
+
+std::optional<CudaRtError> sticky_code(cu::Status status) {
+  if (status <= cu::Status::Success) return std::nullopt;
+  const std::optional<CudaRtError> code = from_driver_code(static_cast<std::uint32_t>(status));
+  return is_sticky(*code) ? code : std::nullopt;
+}
+
+KernelFault::Kind kind_of(CudaRtError code) {
+  using Kind = KernelFault::Kind;
+  switch (code) {
+    case CudaRtError::IllegalAddress:
+    case CudaRtError::InvalidAddressSpace:
+      return Kind::IllegalAddress;
+    case CudaRtError::MisalignedAddress:
+      return Kind::MisalignedAddress;
+    case CudaRtError::IllegalInstruction:
+    case CudaRtError::InvalidPc:
+      return Kind::IllegalInstruction;
+    case CudaRtError::Assert:
+      return Kind::Assertion;
+    case CudaRtError::HardwareStackError:
+      return Kind::StackOverflow;
+    case CudaRtError::LaunchFailure:
+      return Kind::Trap;
+    default:
+      return Kind::DriverFailure;
+  }
+}
+
+}  // namespace
+
+LaunchResult<std::shared_ptr<Context>> Context::retain(const std::shared_ptr<const Driver>& driver, cu::Device device,
+                                                       const std::string& device_name) {
+  cu::Context handle = nullptr;
+  HEDDLE_TRY(driver->call(driver->cuDevicePrimaryCtxRetain, &handle, device));
+  return std::make_shared<Context>(driver, device, device_name, handle);
+}
+
+Context::Context(std::shared_ptr<const Driver> driver, cu::Device device, std::string device_name, cu::Context handle)
+    : driver_(std::move(driver)), device_(device), device_name_(std::move(device_name)), handle_(handle) {}
+
+Context::~Context() {
+  if (!destroyed_) driver_->status(driver_->cuDevicePrimaryCtxRelease, device_);
+}
+
+LaunchResult<> Context::destroy() {
+  HEDDLE_TRY(driver_->call(driver_->cuDevicePrimaryCtxReset, device_));
+  destroyed_ = true;
+  driver_->status(driver_->cuDevicePrimaryCtxRelease, device_);
+  return {};
+}
+
+LaunchError Context::failure(const char* function, cu::Status status, std::string_view context) const {
+  if (sticky_code(status)) return IoError::Execution{*fault()};
+  GpuError error = driver_->failure(function, status, context);
+  if (status == cu::Status::OutOfMemory) return LaunchError::OutOfMemory{error.message(), Backtrace::capture()};
+  return error;
+}
+
+void Context::notice(cu::Status status) {
+  const std::optional<CudaRtError> code = sticky_code(status);
+  if (!code) return;
+  lost_ = true;
+  KernelFault fault;
+  fault.kind = kind_of(*code);
+  fault.detail = formatted("the driver reports {}", info(*code).driver_name);
+
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> kernels;
+  for (const Running& running : running_) {
+    std::string name = short_name(running.kernel);
+    if (std::ranges::find(kernels, name) == kernels.end()) kernels.push_back(std::move(name));
+  }
+  fault.kernel = joined(kernels, " or ", std::identity());
+  if (kernels.size() > 1) fault.detail += "; run with CUDA_LAUNCH_BLOCKING=1 to learn which kernel it was";
+  set_fault(std::move(fault));
+}
+
+void Context::abandon_work(const LaunchError& failure) {
+  KernelFault fault;
+  fault.kind = KernelFault::Kind::DriverFailure;
+  fault.detail = failure.message();
+  const std::lock_guard lock(mutex_);
+  set_fault(std::move(fault));
+}
+
+void Context::set_fault(KernelFault fault) {
+  if (first_fault_) return;
+  fault.device = device_name_;
+  fault_.store(&first_fault_.emplace(std::move(fault)), std::memory_order_release);
+}
+
+void Context::kernel_queued(const void* queue, backend::Position position, const char* kernel) {
+  const std::lock_guard lock(mutex_);
+  const auto known = std::ranges::find_if(
+      running_, [&](const Running& running) { return running.queue == queue && running.kernel == kernel; });
+  (known == running_.end() ? running_.emplace_back() : *known) = {queue, position, kernel};
+}
+
+void Context::queue_reached(const void* queue, backend::Position position) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(running_,
+                [&](const Running& running) { return running.queue == queue && running.position <= position; });
+}
+
+}  // namespace heddle::nvidia

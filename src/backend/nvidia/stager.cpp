@@ -1,0 +1,123 @@
+#include "backend/nvidia/stager.hpp"
+
+#include <cstring>
+#include <future>
+
+#include "core/background_thread.hpp"
+
+namespace heddle::nvidia {
+namespace {
+
+constexpr std::size_t kChunkBytes = 2 << 20;
+
+LaunchResult<> synchronize(const OwnedStream& stream) {
+  return stream.context().call(&Driver::cuStreamSynchronize, stream.get());
+}
+
+}  // namespace
+
+/// One copy, whose threads each take the next chunk.
+class Stager::Job {
+ public:
+  explicit Job(const Transfer& transfer) : copy_(transfer.copy), uploads_(transfer.to == cu::MemoryType::Device) {}
+
+  LaunchResult<> work(Slot& first, Slot& second) {
+    const LaunchResult<> moved = uploads_ ? upload(&first, &second) : download(&first, &second);
+    // Even after a failure, nothing may be in transit when the slots are next used.
+    const LaunchResult<> ended[] = {moved, synchronize(first.stream), synchronize(second.stream)};
+    for (const LaunchResult<>& result : ended) HEDDLE_TRY(result);
+    return {};
+  }
+
+ private:
+  struct Chunk {
+    std::size_t offset, bytes;
+  };
+
+  /// Empty when none is left.
+  Chunk take() {
+    const std::size_t all = copy_.extent.volume(), offset = std::min(next_.fetch_add(kChunkBytes), all);
+    return {offset, std::min(kChunkBytes, all - offset)};
+  }
+
+  static LaunchResult<> send(const Slot& slot, const void* to, const void* from, std::size_t bytes) {
+    return slot.stream.context().call(&Driver::cuMemcpyAsync, cu::address_of(to), cu::address_of(from), bytes,
+                                      slot.stream.get());
+  }
+
+  LaunchResult<> upload(Slot* slot, Slot* other) {
+    for (Chunk chunk = take(); chunk.bytes; chunk = take(), std::swap(slot, other)) {
+      HEDDLE_TRY(synchronize(slot->stream));
+      std::memcpy(slot->memory.get(), copy_.from.data + chunk.offset, chunk.bytes);
+      HEDDLE_TRY(send(*slot, copy_.to.data + chunk.offset, slot->memory.get(), chunk.bytes));
+    }
+    return {};
+  }
+
+  LaunchResult<> download(Slot* slot, Slot* other) {
+    for (Chunk arriving{}, next = take(); arriving.bytes || next.bytes; std::swap(slot, other)) {
+      if (next.bytes) HEDDLE_TRY(send(*slot, slot->memory.get(), copy_.from.data + next.offset, next.bytes));
+      if (arriving.bytes) {
+        HEDDLE_TRY(synchronize(other->stream));
+        std::memcpy(copy_.to.data + arriving.offset, other->memory.get(), arriving.bytes);
+      }
+      arriving = std::exchange(next, take());
+    }
+    return {};
+  }
+
+  const backend::Copy& copy_;
+  const bool uploads_;
+  std::atomic<std::size_t> next_ = 0;
+};
+
+// On an H100 with 16 cores, four threads do best at 32 MiB and eight at 512 MiB.
+unsigned Stager::threads_for(const Transfer& transfer) const {
+  using enum cu::MemoryType;
+  const bool crosses_link =
+      (transfer.to == Device && transfer.from == Pageable) || (transfer.to == Pageable && transfer.from == Device);
+  const std::size_t bytes = transfer.copy.extent.volume();
+  if (!crosses_link || !transfer.is_contiguous() || bytes < (16 << 20)) return 0;
+  return std::min(cores_, bytes < (128 << 20) ? 4U : 8U);
+}
+
+bool Stager::add_slot() {
+  LaunchResult<PinnedMemory> memory = PinnedMemory::create(*context_, &Driver::cuMemHostAlloc, kChunkBytes, 0);
+  if (!memory) return false;
+  LaunchResult<OwnedStream> stream = create_stream(*context_);
+  if (!stream) return false;
+  slots_.push_back({std::move(*memory), std::move(*stream)});
+  return true;
+}
+
+LaunchResult<> Stager::copy(const Transfer& transfer, const OwnedStream& stream) {
+  std::size_t threads = threads_for(transfer);
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (threads > 1) {
+    HEDDLE_TRY(synchronize(stream));
+    lock.lock();
+    while (slots_.size() < 2 * threads && add_slot()) {
+    }
+    threads = std::min(threads, slots_.size() / 2);
+  }
+  if (threads < 2) {
+    HEDDLE_TRY(transfer.submit(stream));
+    return synchronize(stream);
+  }
+
+  Job job(transfer);
+  std::vector<std::future<LaunchResult<>>> helpers;
+  for (std::size_t i = 1; i < threads; ++i) {
+    const auto task = std::make_shared<std::packaged_task<LaunchResult<>()>>(
+        [&, i] { return job.work(slots_[2 * i], slots_[2 * i + 1]); });
+    std::future<LaunchResult<>> result = task->get_future();
+    if (start_background_thread("heddle-copy", [task] { (*task)(); })) helpers.push_back(std::move(result));
+  }
+  LaunchResult<> result = job.work(slots_[0], slots_[1]);
+  for (auto& helper : helpers) {
+    if (LaunchResult<> other = helper.get(); result) result = std::move(other);
+  }
+  return result;
+}
+
+}  // namespace heddle::nvidia

@@ -1,0 +1,23 @@
+// Copies and fills in the driver's terms.
+#pragma once
+
+#include "backend/nvidia/context.hpp"
+
+namespace heddle::nvidia {
+
+/// A copy, and the kinds of memory that it is between.
+struct Transfer {
+  static LaunchResult<Transfer> of(Context& context, const backend::Copy& copy);
+
+  bool is_contiguous() const;
+  /// Whether the driver may make the caller wait for the stream, as it does with most pageable memory.
+  bool may_block() const;
+  LaunchResult<> submit(const OwnedStream& stream) const;
+
+  backend::Copy copy;
+  cu::MemoryType to, from;
+};
+
+LaunchResult<> submit_fill(const OwnedStream& stream, const backend::Fill& fill);
+
+}  // namespace heddle::nvidia
