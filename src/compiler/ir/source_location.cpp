@@ -7,7 +7,8 @@ using namespace llvm;
 namespace {
 
 bool is_library_header(StringRef file) {
-  return file.contains("include/cuda/") || file.contains("/include/c++/") || file.contains("/lib/clang/");
+  return file.contains("include/cuda/") || file.contains("/include/c++/") || file.contains("/lib/clang/") ||
+         file.contains("/cccl/");
 }
 
 }  // namespace
