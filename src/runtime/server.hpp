@@ -10,12 +10,19 @@
 namespace heddle::runtime {
 
 /// The server's lock guards what changes.
+/// What a stream's host function threw, until a wait for the stream reports it.
+struct Thrown {
+  std::mutex mutex;
+  std::optional<IoError::Unknown> error;
+};
+
 struct StreamState {
   Server& server;
   std::shared_ptr<backend::Queue> queue;  ///< Null for a recorder.
   std::uint64_t epoch = 0;
   std::optional<Recording> recording = std::nullopt;
   Use last_awaited = {};
+  std::shared_ptr<Thrown> thrown = std::make_shared<Thrown>();
 };
 
 struct EventState {

@@ -161,7 +161,17 @@ LaunchResult<> Stream::fill_region(const Region& to, Strides strides, Extent ext
 
 LaunchResult<> Stream::call(std::function<void(const Result<>&)> function) const {
   if (!function) return IoError::InvalidHandle{"the host function is empty"};
-  return submit_one(*state_, {std::make_shared<runtime::HostCall::element_type>(std::move(function)), {}});
+  auto noting_exceptions = [function = std::move(function), thrown = state_->thrown](const Result<>& outcome) {
+    try {
+      function(outcome);
+    } catch (const std::exception& exception) {
+      const std::lock_guard lock(thrown->mutex);
+      if (!thrown->error)
+        thrown->error = {std::string("a host function threw an exception: ") + exception.what(), Backtrace::capture()};
+      throw;  // It is logged too, since the stream may never be waited for.
+    }
+  };
+  return submit_one(*state_, {std::make_shared<runtime::HostCall::element_type>(std::move(noting_exceptions)), {}});
 }
 
 LaunchResult<Event> Stream::mark(bool timed) const {
@@ -193,7 +203,11 @@ bool Stream::idle() const { return !state_->queue || state_->queue->reached(stat
 Result<> Stream::synchronize() const {
   HEDDLE_TRY(require_queue(*state_));
   const runtime::Use work = all_work(*state_);
-  return state_->server.wait({&work, 1});
+  HEDDLE_TRY(state_->server.wait({&work, 1}));
+  const std::lock_guard lock(state_->thrown->mutex);
+  if (auto error = std::exchange(state_->thrown->error, std::nullopt))
+    return Error(LaunchError(IoError(std::move(*error))));
+  return {};
 }
 
 Stream Stream::recorder(Device device) {

@@ -6,6 +6,7 @@ target_link_libraries(hand_written_kernels PUBLIC heddle)
 add_executable(runtime_tests core_test.cpp cpu_backend_test.cpp errors_test.cpp fixture.cpp streams_test.cpp)
 target_compile_options(runtime_tests PRIVATE -O1)
 target_link_libraries(runtime_tests PRIVATE hand_written_kernels GTest::gtest)
+add_dependencies(runtime_tests heddlecc)
 gtest_discover_tests(runtime_tests TEST_PREFIX runtime. PROPERTIES TIMEOUT 120)
 
 add_executable(runtime_stress stress.cpp)

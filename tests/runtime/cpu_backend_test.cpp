@@ -347,10 +347,7 @@ TEST_F(Cpu, AForkDuringAKernelThatDoesNotEndIsAFaultInTheChildAlone) {
 
 TEST_F(Cpu, CarriesOnWhenNoThreadCanBeCreated) {
   const auto body = [&] {
-    pthread_attr_t impossible;
-    pthread_attr_init(&impossible);
-    pthread_attr_setstacksize(&impossible, 1ULL << 60);
-    pthread_setattr_default_np(&impossible);
+    forbid_new_threads();
     return still_works() && stream.call([](const Result<>&) {}).error().find<LaunchError::Unknown>();
   };
   EXPECT_EQ(in_child(body), 0);

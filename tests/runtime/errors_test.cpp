@@ -1,6 +1,9 @@
 // Each variant of each error, from a real situation.
+#include <unistd.h>
+
 #include "core/settings.hpp"
 #include "fixture.hpp"
+#include "heddle/compile.hpp"
 
 namespace heddle::test {
 namespace {
@@ -67,6 +70,23 @@ Error stopped(const Stream& stream) {
 
 Buffer<int> ints(const Stream& stream, std::size_t count) { return stream.allocate<int>(count).value(); }
 
+/// Threads can only be ruled out for good, so that happens in a child, which sends its error back.
+Error without_threads(const Stream& stream) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) throw std::runtime_error("no pipe");
+  const auto body = [&] {
+    forbid_new_threads();
+    const std::string json = error_of(stream.call([](const Result<>&) {})).to_json();
+    return write(ends[1], json.data(), json.size()) > 0;
+  };
+  EXPECT_EQ(in_child(body), 0);
+  close(ends[1]);
+  std::string json(1 << 16, '\0');
+  json.resize(std::max<ssize_t>(read(ends[0], json.data(), json.size()), 0));
+  close(ends[0]);
+  return Error::from_json(json).value();
+}
+
 constexpr auto kNothing = [](Block&) {};
 
 std::vector<Row> rows() {
@@ -114,6 +134,12 @@ std::vector<Row> rows() {
        "LaunchError > CompilationError",
        Code::NotSupported,
        {"under_test", "kernel.cu:7: wgmma"}},
+      {"Validation",
+       [](const Stream&) { return error_of(compile({.text = "\nint x = absent;", .name = "bad.cu"})); },
+       [](const Error& e) { return e.find<CompilationError::Validation>()->diagnostics.at(0).line == 2; },
+       "LaunchError > CompilationError",
+       Code::InvalidSource,
+       {"bad.cu:2", "absent"}},
       {"Generic",
        [](const Stream&) {
          const auto tables = tables_for(kNothing);
@@ -210,6 +236,16 @@ std::vector<Row> rows() {
        "LaunchError > IoError",
        Code::NotPermitted,
        {"deadlock"}},
+      {"Unknown",
+       [](const Stream& s) {
+         s.call([](const Result<>&) { throw std::runtime_error("this is expected"); }).value();
+         return error_of(s.synchronize());
+       },
+       has<IoError::Unknown>,
+       "LaunchError > IoError",
+       Code::Unknown,
+       {"host function", "this is expected"}},
+      {"Unknown", without_threads, has<LaunchError::Unknown>, "LaunchError", Code::Unknown, {"no thread", "limit"}},
       {"Execution",
        [](const Stream& s) {
          fault_of(s, crash());

@@ -44,6 +44,14 @@ inline void await(Block& block, int* flag) {
   while (std::atomic_ref(*flag) == 0) block.services->poll(&block);
 }
 
+/// Gives every new thread of this process a stack that cannot be had.
+inline void forbid_new_threads() {
+  pthread_attr_t impossible;
+  pthread_attr_init(&impossible);
+  pthread_attr_setstacksize(&impossible, 1ULL << 60);
+  pthread_setattr_default_np(&impossible);
+}
+
 /// Runs `body` in a forked child, and returns its wait status: 0 if it returns true. A hang ends in SIGALRM.
 int in_child(const std::function<bool()>& body);
 

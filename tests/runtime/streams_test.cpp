@@ -109,6 +109,8 @@ TEST_F(Streams, HostFunctionsRunInOrderAndSeeFaults) {
   stream.call([](const Result<>&) { throw std::runtime_error("this is expected"); }).value();
   stream.launch(increment(), kOneThread, data).value();
   EXPECT_EQ(contents(data), std::vector{21});
+  EXPECT_FALSE(stream.synchronize());
+  EXPECT_TRUE(stream.synchronize());
 
   Result<> told;
   stream.launch(crash(), kOneThread).value();

@@ -1,0 +1,1 @@
+kernel void mark(global int* flag) { *flag = 1; }
