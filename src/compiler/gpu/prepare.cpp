@@ -19,7 +19,7 @@ namespace {
 constexpr StringLiteral kReflect = "__nvvm_reflect";
 
 bool is_from_libdevice(const Function& function) {
-  return function.isDeclaration() && function.getName().starts_with("__nv_");
+  return function.isDeclaration() && function.getName().starts_with("__nv_") && !function.getName().contains("heddle");
 }
 
 bool is_unresolved(const Function& function) {
