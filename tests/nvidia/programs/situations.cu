@@ -60,7 +60,8 @@ void fork_after_counting() {
   int count = 0;
   check(cudaGetDeviceCount(&count));
   in_child([] {
-    std::puts(heddle::Device::best().value().allocate<int>(1).error().message().c_str());
+    const auto buffer = heddle::Device::best().value().allocate<int>(1);
+    if (!buffer) std::puts(buffer.error().message().c_str());
     typical();
   });
   typical();
