@@ -101,7 +101,8 @@ template <Mode mode, class Real>
 HEDDLE_INLINE Real fused(Real a, Real b, Real c) {
   if constexpr (mode == Mode::Down) return -fused<Mode::Up>(-a, b, -c);
   const Real nearest = fma(a, b, c);
-  if (mode == Mode::Nearest || a == 0 || b == 0 || __builtin_isinf(c)) return nearest;
+  const bool all_finite = __builtin_isfinite(a) && __builtin_isfinite(b) && __builtin_isfinite(c);
+  if (mode == Mode::Nearest || a == 0 || b == 0 || !all_finite) return nearest;
   return direct<mode>(with_error(nearest, fused_error(a, b, c, nearest)));
 }
 

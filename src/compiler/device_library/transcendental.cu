@@ -39,9 +39,10 @@ HEDDLE_INLINE double bessel_i(int order, double x) {
     return order == 0 ? sum : sum * x / 2;
   }
   for (int k = 30; k > 0; --k) sum = 1 + sum * ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
-  // e^x overflows sooner than the result does.
-  const double root = libm_exp(x / 2);
-  return __builtin_isinf(root) ? root : root * (sum / __builtin_sqrt(2 * __heddle::special::kPi * x)) * root;
+  // e^x overflows sooner than the result does, so there e^32 is multiplied in last.
+  const bool large = x > 700;
+  const double power = libm_exp(large ? x - 32 : x), rest = large ? 78962960182680.69 : 1;
+  return __builtin_isinf(power) ? power : power * (sum / __builtin_sqrt(2 * __heddle::special::kPi * x)) * rest;
 }
 
 template <class Real>
