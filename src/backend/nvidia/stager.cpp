@@ -101,8 +101,11 @@ LaunchResult<> Stager::copy(const Transfer& transfer, const OwnedStream& stream)
     threads = std::min(threads, slots_.size() / 2);
   }
   if (threads < 2) {
-    HEDDLE_TRY(transfer.submit(stream));
-    return synchronize(stream);
+    LaunchResult<> result = transfer.submit(stream);
+    if (result) result = synchronize(stream);
+    // The caller may free its memory as soon as it hears of a failure, so whatever was queued must have ended.
+    if (!result) std::ignore = synchronize(stream);
+    return result;
   }
 
   Job job(transfer);
