@@ -8,6 +8,17 @@
 #include "core/symbol_name.hpp"
 
 namespace heddle::cpu {
+namespace {
+
+#ifdef __x86_64__
+[[gnu::target("prfchw")]]
+#endif
+void prefetch_for_writing(const void* start, std::size_t bytes) {
+  for (std::size_t offset = 0; offset < bytes; offset += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + offset, 1);
+}
+
+}  // namespace
 
 struct CpuQueue::Timestamp final : backend::Timestamp {
   Result<std::chrono::nanoseconds> since(const backend::Timestamp& start) const override {
@@ -105,6 +116,9 @@ LaunchResult<> CpuQueue::submit(T action) {
     scheduler_.enlist(*this);
     advance(Finisher::Leaves);
   }
+  // A worker was the last to read the coming commands, so taking their lines back is most of a launch's cost.
+  prefetch_for_writing(command.next->arguments.data(), 1);
+  prefetch_for_writing(command.next->next, sizeof(Command));
   return {};
 }
 
