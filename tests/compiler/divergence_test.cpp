@@ -18,6 +18,7 @@ std::string describe(Shape shape) {
 /// The shape of %v.
 std::string shape_of(const std::string& body, std::optional<Gang> gang = kWarp) {
   const SmallKernel kernel(body);
+  expose_quotients(kernel.function());
   Regions regions;
   regions.emplace_back(kernel.function());
   return describe(Divergence(regions, gang)[kernel["v"]]);
@@ -34,6 +35,8 @@ TEST(Shapes, ArithmeticScalesStrides) {
 TEST(Shapes, AlignmentSeparatesWarpFromLane) {
   EXPECT_EQ(shape_of("%v = lshr i32 %i, 5"), "uniform");
   EXPECT_EQ(shape_of("%v = and i32 %i, 31"), "stride 1");
+  EXPECT_EQ(shape_of("%part = lshr i32 %t, 3\n%v = and i32 %part, -4"), "uniform");
+  EXPECT_EQ(shape_of("%part = lshr i32 %t, 3\n%v = or i32 %part, 3"), "uniform");
   EXPECT_EQ(shape_of("%v = icmp ult i32 %t, 64"), "uniform");
   EXPECT_EQ(shape_of("%v = icmp ugt i32 %t, 63"), "uniform");
   EXPECT_EQ(shape_of("%v = icmp ugt i32 %t, 64"), "varying");

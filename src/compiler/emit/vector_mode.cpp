@@ -100,6 +100,7 @@ VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits
   ValueToValueMapTy unused;
   Function* copy = CloneFunction(&kernel, unused);
   relax_polling_loops(*copy, /*yields=*/true);
+  expose_quotients(*copy);
   const unsigned lanes = traits.needs_warps ? abi::kWarpSize : best_lanes(*copy, target);
   uint64_t private_bytes = place_private_arrays(*copy, lanes);
 

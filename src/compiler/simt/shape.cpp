@@ -88,6 +88,21 @@ Shape join(Shape a, Shape b) {
   return {std::max(a.kind, b.kind), Rule::Apply, a.per_row || b.per_row, std::min(a.zero_bits, b.zero_bits), a.stride};
 }
 
+void expose_quotients(Function& kernel) {
+  using namespace PatternMatch;
+  for (BinaryOperator* masking : collect<BinaryOperator>(kernel)) {
+    Value* dividend = nullptr;
+    const APInt *amount = nullptr, *mask = nullptr;
+    if (!match(masking, m_BitwiseLogic(m_LShr(m_Value(dividend), m_APInt(amount)), m_APInt(mask)))) continue;
+    if (masking->getOpcode() == Instruction::Xor) continue;
+    const unsigned cleared = masking->getOpcode() == Instruction::And ? mask->countr_zero() : mask->countr_one();
+    const uint64_t whole = amount->getLimitedValue(mask->getBitWidth()) + cleared;
+    if (cleared == 0 || whole >= mask->getBitWidth()) continue;
+    Builder builder(masking);
+    masking->setOperand(0, builder.CreateShl(builder.CreateLShr(dividend, whole), cleared));
+  }
+}
+
 Shape ShapeTable::operator[](const Value* value) const {
   if (const auto* integer = dyn_cast<ConstantInt>(value)) return Shape::affine(0, integer->getValue().countr_zero());
   return isa<Instruction, Argument>(value) ? shapes_.lookup(value) : Shape::affine(0);

@@ -42,6 +42,9 @@ struct Shape {
 /// The most precise shape that covers both.
 Shape join(Shape a, Shape b);
 
+/// LLVM folds `t / 16 * 4` into `(t >> 2) & ~3`, whose first step has no shape. This spells out the quotient again.
+void expose_quotients(llvm::Function& kernel);
+
 /// The shapes of a kernel's values, with the rules that relate them.
 class ShapeTable {
  public:
