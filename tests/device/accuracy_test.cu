@@ -113,34 +113,34 @@ Exact exact_bessel_i(Exact x) {
   return kOrder == 0 ? sum : std::copysign(sum, x);
 }
 
-// The error allowed for float is what CUDA documents. So is that for double, except where libmvec's 4 ulp is more.
-HEDDLE_UNARY(exp, 2, 4, 110, expl)
-HEDDLE_UNARY(exp2, 2, 4, 160, exp2l)
-HEDDLE_UNARY(exp10, 2, 4, 50, exp10l)
-HEDDLE_UNARY(expm1, 1, 4, 20, expm1l)
-HEDDLE_UNARY(log, 1, 4, 10, logl)
-HEDDLE_UNARY(log2, 1, 4, 10, log2l)
-HEDDLE_UNARY(log10, 2, 4, 10, log10l)
-HEDDLE_UNARY(log1p, 1, 4, 10, log1pl)
-HEDDLE_UNARY(sin, 2, 4, 70000, sinl)
-HEDDLE_UNARY(cos, 2, 4, 70000, cosl)
-HEDDLE_UNARY(tan, 4, 4, 100, tanl)
-HEDDLE_UNARY(sinpi, 1, 4, 100, exact_sinpi)
-HEDDLE_UNARY(cospi, 1, 4, 100, exact_cospi)
-HEDDLE_UNARY(asin, 2, 4, 1, asinl)
-HEDDLE_UNARY(acos, 2, 4, 1, acosl)
-HEDDLE_UNARY(atan, 2, 4, 10, atanl)
-HEDDLE_UNARY(sinh, 3, 4, 100, sinhl)
-HEDDLE_UNARY(cosh, 2, 4, 100, coshl)
-HEDDLE_UNARY(tanh, 2, 4, 12, tanhl)
-HEDDLE_UNARY(asinh, 3, 4, 10, asinhl)
-HEDDLE_UNARY(acosh, 4, 4, 10, acoshl)
-HEDDLE_UNARY(atanh, 3, 4, 1, atanhl)
+// The errors allowed are those that CUDA documents.
+HEDDLE_UNARY(exp, 2, 1, 110, expl)
+HEDDLE_UNARY(exp2, 2, 1, 160, exp2l)
+HEDDLE_UNARY(exp10, 2, 1, 50, exp10l)
+HEDDLE_UNARY(expm1, 1, 1, 20, expm1l)
+HEDDLE_UNARY(log, 1, 1, 10, logl)
+HEDDLE_UNARY(log2, 1, 1, 10, log2l)
+HEDDLE_UNARY(log10, 2, 1, 10, log10l)
+HEDDLE_UNARY(log1p, 1, 1, 10, log1pl)
+HEDDLE_UNARY(sin, 2, 2, 70000, sinl)
+HEDDLE_UNARY(cos, 2, 2, 70000, cosl)
+HEDDLE_UNARY(tan, 4, 2, 100, tanl)
+HEDDLE_UNARY(sinpi, 1, 2, 100, exact_sinpi)
+HEDDLE_UNARY(cospi, 1, 2, 100, exact_cospi)
+HEDDLE_UNARY(asin, 2, 2, 1, asinl)
+HEDDLE_UNARY(acos, 2, 2, 1, acosl)
+HEDDLE_UNARY(atan, 2, 2, 10, atanl)
+HEDDLE_UNARY(sinh, 3, 2, 100, sinhl)
+HEDDLE_UNARY(cosh, 2, 1, 100, coshl)
+HEDDLE_UNARY(tanh, 2, 1, 12, tanhl)
+HEDDLE_UNARY(asinh, 3, 3, 10, asinhl)
+HEDDLE_UNARY(acosh, 4, 3, 10, acoshl)
+HEDDLE_UNARY(atanh, 3, 2, 1, atanhl)
 HEDDLE_UNARY(sqrt, 0, 1, 10, sqrtl)
 HEDDLE_UNARY(rsqrt, 2, 1, 10, [](Exact x) { return 1 / std::sqrt(x); })
-HEDDLE_UNARY(cbrt, 1, 4, 10, cbrtl)
+HEDDLE_UNARY(cbrt, 1, 1, 10, cbrtl)
 HEDDLE_UNARY(rcbrt, 1, 1, 10, [](Exact x) { return 1 / std::cbrt(x); })
-HEDDLE_UNARY(erf, 2, 4, 6, erfl)
+HEDDLE_UNARY(erf, 2, 2, 6, erfl)
 HEDDLE_UNARY(erfc, 4, 5, 28, erfcl)
 HEDDLE_UNARY(erfcx, 4, 4, 30, exact_erfcx)
 HEDDLE_UNARY(erfinv, 2, 5, 1, exact_erfinv)
@@ -154,12 +154,31 @@ HEDDLE_UNARY(cyl_bessel_i1, 6, 6, 100, exact_bessel_i<1>)
 HEDDLE_UNARY(round, 0, 0, 100, roundl)
 HEDDLE_UNARY(logb, 0, 0, 100, logbl)
 // glibc's powl is wrong for some infinite bases.
-HEDDLE_BINARY(pow, 4, 4, 30,
+HEDDLE_BINARY(pow, 4, 2, 30,
               [](Exact x, Exact y) -> Exact { return std::isinf(x) ? pow(double(x), double(y)) : powl(x, y); })
-HEDDLE_BINARY(atan2, 3, 4, 10, atan2l)
-HEDDLE_BINARY(hypot, 3, 4, 10, hypotl)
+HEDDLE_BINARY(atan2, 3, 2, 10, atan2l)
+HEDDLE_BINARY(hypot, 3, 2, 10, hypotl)
+HEDDLE_BINARY(rhypot, 2, 1, 10, [](Exact x, Exact y) { return 1 / hypotl(x, y); })
 HEDDLE_BINARY(fmod, 0, 0, 100, fmodl)
 HEDDLE_BINARY(remainder, 0, 0, 100, remainderl)
+
+TEST(Accuracy, LengthsOfLongerVectors) {
+  const auto exact = [](Exact x, Exact y) { return hypotl(hypotl(x, y), hypotl(x, 3)); };
+  using Pair = std::array<double, 2>;
+  check<double>("norm4d", 2, 10, [] __device__(Pair x) { return norm4d(x[0], x[1], x[0], 3.0); }, exact);
+  check<float>("norm4df", 3, 10, [] __device__(std::array<float, 2> x) { return norm4df(x[0], x[1], x[0], 3); }, exact);
+  check<double>(
+      "rnorm3d", 1, 10, [] __device__(Pair x) { return rnorm3d(x[0], x[1], x[0]); },
+      [](Exact x, Exact y) { return 1 / hypotl(hypotl(x, y), x); });
+}
+
+TEST(Accuracy, AnglesNextToMultiplesOfHalfPi) {
+  std::vector<double> xs, sines, tangents;
+  for (Exact n = 1; n < 1e12L; n = std::ceil(n * 1.01L)) xs.push_back(static_cast<double>(n * kPi / 2));
+  for (const double x : xs) sines.push_back(sinl(x)), tangents.push_back(tanl(x));
+  expect_within("sin", 2, xs, on_device<double>(xs, [] __device__(double x) { return sin(x); }), sines);
+  expect_within("tan", 2, xs, on_device<double>(xs, [] __device__(double x) { return tan(x); }), tangents);
+}
 
 /// `allowed(x, wanted)` is an absolute error.
 template <class Function, class Bound>
@@ -196,6 +215,12 @@ TEST(Accuracy, WellKnownValuesAreExact) {
                   logf(zero + 1), log2f(zero + 8), tanhf(zero + 20), pow(zero - 2, 3)};
   });
   EXPECT_EQ(seen[0], (Values{1, 1, 1, 1024, 0, 3, 1, -8}));
+  using Doubles = std::array<double, 8>;
+  const auto doubles = on_device<Doubles>(std::vector{0.0}, [] __device__(double zero) {
+    return Doubles{exp(zero),       cos(zero),          exp2(zero + 10),    log2(zero + 8),
+                   cbrt(zero + 27), log10(zero + 1000), hypot(zero + 3, 4), acos(zero - 1)};
+  });
+  EXPECT_EQ(doubles[0], (Doubles{1, 1, 1024, 3, 3, 3, 5, std::numbers::pi}));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 // Each polynomial is a minimax fit for relative error over the reduced range, lowest degree first. The error bounds
 // hold whether or not the processor fuses multiplies and adds.
 #include "libm.hpp"
-#include "support.hpp"
+#include "polynomial.hpp"
 
 using namespace heddle::device;
 
@@ -18,21 +18,6 @@ constexpr float kRounder = 0x1.8p23f;
 /// As kRounder, and also adds the bias of two exponents.
 constexpr float kExponentRounder = kRounder + 2 * Format<float>::kBias;
 constexpr unsigned kSignBit = 0x80000000;
-
-/// Fused where that is free.
-HEDDLE_INLINE float mad(float a, float b, float c) {
-#pragma clang fp contract(fast)
-  return a * b + c;
-}
-
-template <class... Higher>
-HEDDLE_INLINE float polynomial(float x, float constant, Higher... higher) {
-  if constexpr (sizeof...(higher) == 0) {
-    return constant;
-  } else {
-    return mad(polynomial(x, higher...), x, constant);
-  }
-}
 
 /// x * 2^n, given n + kExponentRounder. Two steps let the result overflow and underflow as it should.
 HEDDLE_INLINE float scale(float x, float rounded) {

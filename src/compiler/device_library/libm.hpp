@@ -5,12 +5,12 @@
 
 // clang-format off
 /// Those that serve as they are, for both float and double.
-#define HEDDLE_UNARY_LIBM(X) \
-  X(acos) X(acosh) X(asinh) X(atan) X(atanh) X(cosh) X(erf) X(erfc) X(exp10) X(j0) X(j1) X(log10) X(sinh) X(tan) \
-  X(tgamma) X(y0) X(y1)
-#define HEDDLE_BINARY_LIBM(X) X(atan2) X(fmod) X(hypot) X(nextafter) X(remainder)
-/// Those whose float form is in elementary.cu, or is less accurate in libmvec than CUDA promises.
-#define HEDDLE_DOUBLE_LIBM(X) X(asin) X(cbrt) X(cos) X(exp) X(exp2) X(expm1) X(log) X(log1p) X(log2) X(sin) X(tanh)
+#define HEDDLE_UNARY_LIBM(X) X(acosh) X(asinh) X(erfc) X(j0) X(j1) X(tgamma) X(y0) X(y1)
+#define HEDDLE_BINARY_LIBM(X) X(fmod) X(nextafter) X(remainder)
+/// Those whose double form is in double_precision.cu.
+#define HEDDLE_FLOAT_LIBM(X) X(acos) X(atan) X(atanh) X(cosh) X(erf) X(exp10) X(log10) X(sinh) X(tan)
+/// Those that serve only as a step, or for rare arguments.
+#define HEDDLE_AUXILIARY_LIBM(X) X(cbrt) X(cos) X(log) X(log1p) X(log2) X(sin)
 // clang-format on
 
 #define HEDDLE_DECLARE_UNARY(name)   \
@@ -21,9 +21,17 @@
   HEDDLE_LIBM(float, name##f, float, float);
 
 HEDDLE_UNARY_LIBM(HEDDLE_DECLARE_UNARY)
-HEDDLE_DOUBLE_LIBM(HEDDLE_DECLARE_UNARY)
+HEDDLE_FLOAT_LIBM(HEDDLE_DECLARE_UNARY)
+HEDDLE_AUXILIARY_LIBM(HEDDLE_DECLARE_UNARY)
 HEDDLE_BINARY_LIBM(HEDDLE_DECLARE_BINARY)
+HEDDLE_DECLARE_BINARY(atan2)
+HEDDLE_DECLARE_BINARY(hypot)
 HEDDLE_DECLARE_BINARY(pow)
+// Under these names libmvec has no version, so vector code too gets the scalar function's accuracy.
+HEDDLE_LIBM(double, sinf64, double);
+HEDDLE_LIBM(double, cosf64, double);
+HEDDLE_LIBM(double, tanf64, double);
+HEDDLE_LIBM(double, atan2f64, double, double);
 HEDDLE_LIBM(double, jn, int, double);
 HEDDLE_LIBM(double, yn, int, double);
 HEDDLE_LIBM(double, scalbn, double, int);

@@ -5,11 +5,11 @@
 
 using namespace heddle::device;
 
-#define HEDDLE_DOUBLE(name) \
-  __device__ double __nv_##name(double x) { return libm_##name(x); }
-#define HEDDLE_UNARY(name) \
-  HEDDLE_DOUBLE(name)      \
+#define HEDDLE_FLOAT(name) \
   __device__ float __nv_##name##f(float x) { return libm_##name##f(x); }
+#define HEDDLE_UNARY(name) \
+  HEDDLE_FLOAT(name)       \
+  __device__ double __nv_##name(double x) { return libm_##name(x); }
 #define HEDDLE_BINARY(name)                                                       \
   __device__ double __nv_##name(double x, double y) { return libm_##name(x, y); } \
   __device__ float __nv_##name##f(float x, float y) { return libm_##name##f(x, y); }
@@ -23,12 +23,12 @@ namespace {
 
 struct Libm {
   HEDDLE_INLINE static double cbrt(double x) { return libm_cbrt(x); }
-  HEDDLE_INLINE static double cos(double x) { return libm_cos(x); }
-  HEDDLE_INLINE static double erf(double x) { return libm_erf(x); }
+  HEDDLE_INLINE static double cos(double x) { return __nv_cos(x); }
+  HEDDLE_INLINE static double erf(double x) { return __nv_erf(x); }
   HEDDLE_INLINE static double erfc(double x) { return libm_erfc(x); }
-  HEDDLE_INLINE static double exp(double x) { return libm_exp(x); }
+  HEDDLE_INLINE static double exp(double x) { return __nv_exp(x); }
   HEDDLE_INLINE static double log(double x) { return libm_log(x); }
-  HEDDLE_INLINE static double sin(double x) { return libm_sin(x); }
+  HEDDLE_INLINE static double sin(double x) { return __nv_sin(x); }
 };
 
 /// The modified Bessel function of the first kind, of order 0 or 1, for x >= 0.
@@ -41,20 +41,29 @@ HEDDLE_INLINE double bessel_i(int order, double x) {
   for (int k = 30; k > 0; --k) sum = 1 + sum * ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
   // e^x overflows sooner than the result does, so there e^32 is multiplied in last.
   const bool large = x > 700;
-  const double power = libm_exp(large ? x - 32 : x), rest = large ? 78962960182680.69 : 1;
+  const double power = __nv_exp(large ? x - 32 : x), rest = large ? 78962960182680.69 : 1;
   return __builtin_isinf(power) ? power : power * (sum / __builtin_sqrt(2 * __heddle::special::kPi * x)) * rest;
 }
 
-template <class Real>
-HEDDLE_INLINE double length(int count, const Real* elements) {
-  double result = 0;
-  for (int i = 0; i < count; ++i) result = libm_hypot(result, elements[i]);
-  return result;
+/// A double holds the square of any float. As for hypot, an infinity outweighs a NaN.
+HEDDLE_INLINE double length(int count, const float* elements) {
+  double sum = 0;
+  bool is_infinite = false;
+#pragma unroll 4
+  for (int i = 0; i < count; ++i) {
+    sum += static_cast<double>(elements[i]) * elements[i];
+    is_infinite |= __builtin_isinf(elements[i]);
+  }
+  return is_infinite ? __builtin_inf() : __builtin_sqrt(sum);
+}
+template <int kCount>
+HEDDLE_INLINE double length(const float (&elements)[kCount]) {
+  return length(kCount, elements);
 }
 
 }  // namespace
 
-HEDDLE_DOUBLE_LIBM(HEDDLE_DOUBLE)
+HEDDLE_FLOAT_LIBM(HEDDLE_FLOAT)
 HEDDLE_UNARY_LIBM(HEDDLE_UNARY)
 HEDDLE_BINARY_LIBM(HEDDLE_BINARY)
 
@@ -72,10 +81,15 @@ HEDDLE_SPECIAL(normcdfinv)
 HEDDLE_SPECIAL(rcbrt)
 HEDDLE_SPECIAL(sinpi)
 
-__device__ void __nv_sincos(double x, double* sine, double* cosine) {
-  *sine = libm_sin(x);
-  *cosine = libm_cos(x);
-}
+__device__ float __nv_atan2f(float y, float x) { return libm_atan2f(y, x); }
+__device__ float __nv_hypotf(float x, float y) { return libm_hypotf(x, y); }
+__device__ float __nv_rhypotf(float x, float y) { return 1 / length({x, y}); }
+__device__ float __nv_norm3df(float x, float y, float z) { return length({x, y, z}); }
+__device__ float __nv_rnorm3df(float x, float y, float z) { return 1 / length({x, y, z}); }
+__device__ float __nv_norm4df(float x, float y, float z, float w) { return length({x, y, z, w}); }
+__device__ float __nv_rnorm4df(float x, float y, float z, float w) { return 1 / length({x, y, z, w}); }
+__device__ float __nv_normf(int count, const float* elements) { return length(count, elements); }
+__device__ float __nv_rnormf(int count, const float* elements) { return 1 / length(count, elements); }
 
 // The exponent is most often the constant 2, and then the test folds away.
 __device__ double __nv_pow(double x, double y) { return y == 2 ? x * x : libm_pow(x, y); }
@@ -105,25 +119,16 @@ __device__ double __nv_cyl_bessel_i1(double x) { return __builtin_copysign(besse
 HEDDLE_THROUGH_DOUBLE(cyl_bessel_i0)
 HEDDLE_THROUGH_DOUBLE(cyl_bessel_i1)
 
-#define HEDDLE_COMPOSED(Real, f)                                                                          \
-  __device__ void __nv_sincospi##f(Real x, Real* sine, Real* cosine) {                                    \
-    *sine = __nv_sinpi##f(x);                                                                             \
-    *cosine = __nv_cospi##f(x);                                                                           \
-  }                                                                                                       \
-  __device__ Real __nv_rhypot##f(Real x, Real y) { return 1 / libm_hypot(x, y); }                         \
-  __device__ Real __nv_norm3d##f(Real x, Real y, Real z) { return libm_hypot(libm_hypot(x, y), z); }      \
-  __device__ Real __nv_rnorm3d##f(Real x, Real y, Real z) { return 1 / __nv_norm3d(x, y, z); }            \
-  __device__ Real __nv_norm4d##f(Real x, Real y, Real z, Real w) {                                        \
-    return libm_hypot(libm_hypot(x, y), libm_hypot(z, w));                                                \
-  }                                                                                                       \
-  __device__ Real __nv_rnorm4d##f(Real x, Real y, Real z, Real w) { return 1 / __nv_norm4d(x, y, z, w); } \
-  __device__ Real __nv_norm##f(int count, const Real* elements) { return length(count, elements); }       \
-  __device__ Real __nv_rnorm##f(int count, const Real* elements) { return 1 / length(count, elements); }  \
-  __device__ Real __nv_remquo##f(Real x, Real y, int* quotient) {                                         \
-    const Real rest = libm_remainder##f(x, y);                                                            \
-    const double low_bits = __builtin_rint(libm_fmod(x, 8.0 * y) / y - static_cast<double>(rest) / y);    \
-    *quotient = rest == rest ? static_cast<int>(low_bits) % 8 : 0;                                        \
-    return rest;                                                                                          \
+#define HEDDLE_COMPOSED(Real, f)                                                                       \
+  __device__ void __nv_sincospi##f(Real x, Real* sine, Real* cosine) {                                 \
+    *sine = __nv_sinpi##f(x);                                                                          \
+    *cosine = __nv_cospi##f(x);                                                                        \
+  }                                                                                                    \
+  __device__ Real __nv_remquo##f(Real x, Real y, int* quotient) {                                      \
+    const Real rest = libm_remainder##f(x, y);                                                         \
+    const double low_bits = __builtin_rint(libm_fmod(x, 8.0 * y) / y - static_cast<double>(rest) / y); \
+    *quotient = rest == rest ? static_cast<int>(low_bits) % 8 : 0;                                     \
+    return rest;                                                                                       \
   }
 
 HEDDLE_COMPOSED(float, f)
