@@ -36,6 +36,7 @@ add_library(
   ptx/registers.cpp
   ptx/step.cpp
   ptx/syntax.cpp
+  ptx/video.cpp
   simt/choose_lanes.cpp
   simt/divergence.cpp
   simt/frame.cpp

@@ -222,5 +222,34 @@ TEST(Ptx, Halves) { halves(); }
 TEST(Ptx, Approximations) { approximations(); }
 TEST(Ptx, StateAcrossStatements) { across_statements(); }
 
+/// Applies `function` to each pair of `Part`s, and packs the results.
+template <class Part, class Function>
+U32 on_parts(U32 a, U32 b, Function function) {
+  U32 result = 0;
+  for (U32 shift = 0; shift < 32; shift += 8 * sizeof(Part)) {
+    result |= U32{std::make_unsigned_t<Part>(function(Part(a >> shift), Part(b >> shift)))} << shift;
+  }
+  return result;
+}
+
+U32 sum_of_bytes(U32 word) { return (word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24); }
+
+TEST(Ptx, VideoInstructions) {
+  using U8 = unsigned char;
+  EXPECT_U32("vabsdiff4.u32.u32.u32.add %0, %4, %5, %6;",
+             c + sum_of_bytes(on_parts<U8>(a, b, [](int p, int q) { return std::abs(p - q); })));
+  EXPECT_U32("vsub2.s32.s32.s32.sat %0, %4, %5, %6;",
+             on_parts<short>(a, b, [](int p, int q) { return std::clamp(p - q, -32768, 32767); }));
+  EXPECT_U32("vavrg4.s32.s32.s32 %0, %4, %5, %6;",
+             on_parts<signed char>(a, b, [](int p, int q) { return std::lround((p + q) / 2.0); }));
+  EXPECT_U32("vset4.u32.u32.lt %0.b20, %4.b0123, %5, %6;",
+             (c & 0xff00ff00) | (on_parts<U8>(__builtin_bswap32(a), b, std::less()) & 0x00ff00ff));
+  EXPECT_U32("vshr.u32.u32.u32.clamp.add %0, %4, %5, %6;", c + (b < 32 ? a >> b : 0));
+  EXPECT_U32("vshl.u32.u32.u32.wrap %0, %4, %5;", a << b % 32);
+  EXPECT_U32("vadd.s32.u32.s32.sat %0.b1, %4.b2, %5.h1, %6;",
+             (c & ~0xff00) | U8(std::clamp(U8(a >> 16) + short(b >> 16), -128, 127)) << 8);
+  EXPECT_U32("vmax.s32.s32.s32.min %0, %4, %5, %6;", std::min<int>(std::max<int>(a, b), c));
+}
+
 }  // namespace
 }  // namespace heddle::test

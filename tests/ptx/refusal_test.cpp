@@ -21,6 +21,7 @@ TEST_F(InlinePtx, EachRefusalHasItsLineAndReasonAndCostsOnlyItsKernel) {
       {"ld.v4.u32 {%0, %0}, [0];", "needs a vector of length 4"},
       {"ld.u32 %0, %0;", "needs an address in brackets"},
       {"bar.sync 1, 64;", "'bar.sync' is not supported with a count of threads"},
+      {"vadd2.u32.u32.u32 %0, %0.h94, %0, %0;", "cannot select '.h94'"},
       {"bra elsewhere;", "the label 'elsewhere' is not in the same asm statement"},
       {".shared .u32 x;", "the directive '.shared' is not supported"},
       {"add.u32 %0, %0 1;", "expected ';' before '1;'"},

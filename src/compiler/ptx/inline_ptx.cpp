@@ -98,7 +98,7 @@ void translate_line(Builder& builder, const Line& line, Names& names, const Modu
     builder.SetInsertPoint(guarded);
   }
   const bool is_done = translate_integer(step) || translate_floating(step) || translate_comparison(step) ||
-                       translate_memory(step) || translate_control(step);
+                       translate_memory(step) || translate_control(step) || translate_video(step);
   if (!is_done) translate_by_library(step);
   step.finish();
   if (!after) return;

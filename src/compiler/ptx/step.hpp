@@ -78,6 +78,7 @@ bool translate_control(Step& step);
 bool translate_floating(Step& step);
 bool translate_integer(Step& step);
 bool translate_memory(Step& step);
+bool translate_video(Step& step);
 
 /// Translates an instruction that the device library defines whole: see device_library/ptx.hpp.
 void translate_by_library(Step& step);
