@@ -16,6 +16,7 @@
 #include "detail/intrinsics.h"
 #include "detail/memory.h"
 #include "detail/min_max.h"
+#include "detail/ordered_atomics.h"
 #include "detail/packed_integers.h"
 #include "detail/surfaces.h"
 #include "detail/synchronisation.h"

@@ -167,5 +167,52 @@ TEST(Groups, OneFunctionServesBlocksAndTiles) {
       [](int t) { return Ints<2>{t == 0 ? series(0, 63) : 0, t % 16 == 0 ? series(t, t + 15) : 0}; });
 }
 
+TEST(Groups, TilesMaySpanWarps) {
+  check_block(
+      256,
+      [] __device__(int t) {
+        __shared__ cg::block_tile_memory<256> memory;
+        __shared__ int scratch[256];
+        const auto half = cg::tiled_partition<128>(cg::this_thread_block(memory));
+        const auto quarter = cg::tiled_partition<64>(half);
+        // The tiles synchronise different numbers of times, so a barrier for the block would not do.
+        long long repeated = 0;
+        for (int round = 0; round <= t / 64; ++round) repeated += cg::reduce(quarter, 1ll << 32, cg::plus<long long>());
+        return Ints<8>{repeated >> 32,
+                       quarter.meta_group_rank(),
+                       half.shfl(t, 70),
+                       quarter.any(t == 100) + 2 * half.all(t < 200),
+                       cg::inclusive_scan(half, t),
+                       cg::exclusive_scan(quarter, t, cg::greater<int>()),
+                       cg::invoke_one_broadcast(
+                           quarter, [](int rank) { return 2 * rank; }, t),
+                       sum_over(half, scratch + t / 128 * 128, t)};
+      },
+      [](int t) {
+        const int half = t / 128 * 128;
+        return Ints<8>{64 * (t / 64 + 1), t / 64 % 2,         half + 70,    (t / 64 == 1) + 2 * (t < 128),
+                       series(half, t),   t % 64 ? t - 1 : 0, t / 64 * 128, t == half ? series(t, t + 127) : 0};
+      });
+}
+
+TEST(Block, HasAtomicsWithAnOrderAndAScope) {
+  check_block(
+      64,
+      [] __device__(int t) {
+        __shared__ int sum, owner;
+        const cg::thread_block block = cg::this_thread_block();
+        cg::invoke_one(block, [] { sum = 0, owner = -1; });
+        block.barrier_wait(block.barrier_arrive());
+        int expected = -1;
+        __nv_atomic_add(&sum, t, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_BLOCK);
+        const bool won =
+            __nv_atomic_compare_exchange_n(&owner, &expected, t, false, __NV_ATOMIC_ACQ_REL, __NV_ATOMIC_ACQUIRE);
+        __nv_atomic_thread_fence(__NV_ATOMIC_SEQ_CST);
+        const int winners = __syncthreads_count(won);
+        return Ints<2>{winners, __nv_atomic_load_n(&sum, __NV_ATOMIC_ACQUIRE)};
+      },
+      [](int) { return Ints<2>{1, series(0, 63)}; });
+}
+
 }  // namespace
 }  // namespace heddle::test

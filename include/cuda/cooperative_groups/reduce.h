@@ -7,8 +7,8 @@
 
 namespace cooperative_groups {
 
-template <unsigned Size, class Parent, class T, class Operator>
-__HEDDLE_DEVICE auto reduce(const thread_block_tile<Size, Parent>& tile, T value, Operator combine)
+template <unsigned Size, class T, class Operator>
+__HEDDLE_DEVICE auto reduce(const details::warp_tile<Size>& tile, T value, Operator combine)
     -> decltype(combine(value, value)) {
   decltype(combine(value, value)) result = value;
 #pragma unroll
@@ -16,11 +16,35 @@ __HEDDLE_DEVICE auto reduce(const thread_block_tile<Size, Parent>& tile, T value
   return result;
 }
 
+template <unsigned Size, class T, class Operator>
+__HEDDLE_DEVICE auto reduce(const details::multi_warp_tile<Size>& tile, T value, Operator combine)
+    -> decltype(combine(value, value)) {
+  return tile.fold(reduce(details::warp_tile<32>(), value, combine), 0, 0, tile.kWarps - 1, combine);
+}
+
 template <class T, class Operator>
 __HEDDLE_DEVICE auto reduce(const coalesced_group& group, T value, Operator combine)
     -> decltype(combine(value, value)) {
   const decltype(combine(value, value)) widened = value;
   return group.shfl(inclusive_scan(group, widened, combine), group.size() - 1);
+}
+
+/// `target` is an atomic of libcu++'s. These are complete once the group has synchronised.
+template <class Group, class Atomic, class T, class Operator>
+__HEDDLE_DEVICE void reduce_update_async(const Group& group, Atomic&& target, T value, Operator combine) {
+  const auto total = reduce(group, value, combine);
+  if (group.thread_rank() == 0) details::update(target, total, combine);
+}
+template <class Group, class Atomic, class T, class Operator>
+__HEDDLE_DEVICE auto reduce_store_async(const Group& group, Atomic&& target, T value, Operator combine)
+    -> decltype(target.store(value)) {
+  const auto total = reduce(group, value, combine);
+  if (group.thread_rank() == 0) target.store(total);
+}
+template <class Group, class Target, class T, class Operator>
+__HEDDLE_DEVICE void reduce_store_async(const Group& group, Target* target, T value, Operator combine) {
+  const auto total = reduce(group, value, combine);
+  if (group.thread_rank() == 0) *target = total;
 }
 
 }  // namespace cooperative_groups
