@@ -150,9 +150,34 @@ TEST_F(Textures, BlendMipmapLevels) {
                                return tex2DLod<float>(texture, 0.5f, 0.5f, detail);
                              }),
             (Floats{0, 2.5f, 10, 20}));
+  how.normalizedCoords = true;
+  EXPECT_EQ(on_device<float>(Floats{0, 0.25f, 0.5f, 9},
+                             [texture = texture_of(resource, how)] __device__(float step) {
+                               return tex2DGrad<float>(texture, 0.5f, 0.5f, {step, 0}, {0, step});
+                             }),
+            (Floats{0, 0, 10, 20}));
   EXPECT_EQ(cudaFreeArray(level), cudaErrorInvalidValue);
   EXPECT_EQ(cudaGetMipmappedArrayLevel(&level, resource.res.mipmap.mipmap, 3), cudaErrorInvalidValue);
   EXPECT_EQ(cudaFreeMipmappedArray(resource.res.mipmap.mipmap), cudaSuccess);
+}
+
+TEST_F(Textures, CubesChooseALevelByGradient) {
+  cudaResourceDesc resource = {cudaResourceTypeMipmappedArray};
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+  ASSERT_EQ(cudaMallocMipmappedArray(&resource.res.mipmap.mipmap, &format, {4, 4, 6}, 3, cudaArrayCubemap),
+            cudaSuccess);
+  for (int number = 0; number < 3; ++number) {
+    cudaArray_t level = nullptr;
+    ASSERT_EQ(cudaGetMipmappedArrayLevel(&level, resource.res.mipmap.mipmap, number), cudaSuccess);
+    upload(level, Floats(96, number));
+  }
+  const auto cube = texture_of(resource, {.normalizedCoords = true, .maxMipmapLevelClamp = 99});
+  // From two units away a face is four wide. A step along the direction itself moves nothing.
+  EXPECT_EQ(on_device<float>(Floats{1, 2, 4},
+                             [=] __device__(float step) {
+                               return texCubemapGrad<float>(cube, 1, -2, 0, {0, 0, step, 0}, {8, -16, 0, 0});
+                             }),
+            (Floats{0, 1, 2}));
 }
 
 __global__ void read_past_the_end(cudaSurfaceObject_t surface) { surf2Dread<float>(surface, 0, 2); }

@@ -168,15 +168,71 @@ __HEDDLE_DEVICE T sample(cudaTextureObject_t handle, float3 at, int layer, float
   return __builtin_bit_cast(T, sum);
 }
 
+/// The mipmap level at which the longer of two steps, in the texture's coordinates, spans one element.
+template <int Axes>
+__HEDDLE_DEVICE float level_of(cudaTextureObject_t handle, float3 along_x, float3 along_y) {
+  const Texture& texture = texture_at(handle);
+  const auto square_length = [&](float3 step) {
+    const float parts[] = {step.x, step.y, step.z};
+    float sum = 0;
+#pragma unroll
+    for (int axis = 0; axis < Axes; ++axis) {
+      const float elements = parts[axis] * (texture.sampling.normalizedCoords ? texture.levels[0].size[axis] : 1);
+      sum += elements * elements;
+    }
+    return sum;
+  };
+  return log2f(fmaxf(square_length(along_x), square_length(along_y))) / 2;
+}
+__HEDDLE_DEVICE float3 as_step(float step) { return {step, 0, 0}; }
+__HEDDLE_DEVICE float3 as_step(float2 step) { return {step.x, step.y, 0}; }
+__HEDDLE_DEVICE float3 as_step(float4 step) { return {step.x, step.y, step.z}; }
+
+/// The face that a direction points at.
+struct CubeFace {
+  int axis;
+  float sign;
+
+  __HEDDLE_DEVICE_MEMBER explicit CubeFace(float3 at)
+      : axis(fabsf(at.z) >= fmaxf(fabsf(at.x), fabsf(at.y)) ? 2 : fabsf(at.y) >= fabsf(at.x)),
+        sign((axis == 0   ? at.x
+              : axis == 1 ? at.y
+                          : at.z) < 0
+                 ? -1
+                 : 1) {}
+
+  /// A vector's parts across the face, down it, and towards it.
+  __HEDDLE_DEVICE_MEMBER float3 project(float3 v) const {
+    return {axis == 0   ? -v.z * sign
+            : axis == 1 ? v.x
+                        : v.x * sign,
+            axis == 1 ? v.z * sign : -v.y,
+            (axis == 0   ? v.x
+             : axis == 1 ? v.y
+                         : v.z) *
+                sign};
+  }
+};
+
+template <class = void>
+__HEDDLE_DEVICE float cube_level(cudaTextureObject_t handle, float3 direction, float4 along_x, float4 along_y) {
+  const CubeFace face(direction);
+  const float3 at = face.project(direction);
+  const auto on_face = [&](float4 change) {
+    const float3 step = face.project(as_step(change));
+    return float3{(step.x - at.x * step.z / at.z) / (2 * at.z), (step.y - at.y * step.z / at.z) / (2 * at.z), 0};
+  };
+  return level_of<2>(handle, on_face(along_x), on_face(along_y));
+}
+
 /// `level` is nothing or one float.
 template <class T, class... Level>
 __HEDDLE_DEVICE T sample_cube(cudaTextureObject_t handle, float x, float y, float z, int layer, Level... level) {
-  const int axis = fabsf(z) >= fmaxf(fabsf(x), fabsf(y)) ? 2 : fabsf(y) >= fabsf(x) ? 1 : 0;
-  const float major = axis == 0 ? x : axis == 1 ? y : z, sign = major < 0 ? -1 : 1;
-  const float s = axis == 0 ? -z * sign : axis == 1 ? x : x * sign, t = axis == 1 ? z * sign : -y;
+  const CubeFace face({x, y, z});
+  const float3 at = face.project({x, y, z});
   const int last_layer = texture_at(handle).levels[0].size[2] / 6 - 1;
-  const int face = 6 * (layer < 0 ? 0 : layer < last_layer ? layer : last_layer) + 2 * axis + (major < 0);
-  return sample<T, 2>(handle, {(s / fabsf(major) + 1) / 2, (t / fabsf(major) + 1) / 2, 0}, face, level...);
+  const int slice = 6 * (layer < 0 ? 0 : layer < last_layer ? layer : last_layer) + 2 * face.axis + (face.sign < 0);
+  return sample<T, 2>(handle, {(at.x / at.z + 1) / 2, (at.y / at.z + 1) / 2, 0}, slice, level...);
 }
 
 template <class T>
@@ -207,6 +263,10 @@ __HEDDLE_DEVICE T gather(cudaTextureObject_t handle, float x, float y, int compo
     *out = __heddle::result;                                                    \
   }
 #define __HEDDLE_SAMPLE(axes, ...) sample<T, axes>(texture, __VA_ARGS__)
+#define __HEDDLE_SAMPLE_BY_STEPS(axes, ...) \
+  sample<T, axes>(texture, __VA_ARGS__, __heddle::level_of<axes>(texture, __heddle::as_step(dx), __heddle::as_step(dy)))
+#define __HEDDLE_CUBE_BY_STEPS(layer) \
+  sample_cube<T>(texture, x, y, z, layer, __heddle::cube_level(texture, {x, y, z}, dx, dy))
 
 __HEDDLE_FETCH(tex1Dfetch, fetch<T>(texture, x), int x)
 __HEDDLE_FETCH(tex1D, __HEDDLE_SAMPLE(1, {x, 0, 0}, 0), float x)
@@ -224,7 +284,18 @@ __HEDDLE_FETCH(texCubemapLayered, sample_cube<T>(texture, x, y, z, layer), float
 __HEDDLE_FETCH(texCubemapLod, sample_cube<T>(texture, x, y, z, 0, level), float x, float y, float z, float level)
 __HEDDLE_FETCH(texCubemapLayeredLod, sample_cube<T>(texture, x, y, z, layer, level), float x, float y, float z,
                int layer, float level)
+__HEDDLE_FETCH(tex1DGrad, __HEDDLE_SAMPLE_BY_STEPS(1, {x, 0, 0}, 0), float x, float dx, float dy)
+__HEDDLE_FETCH(tex2DGrad, __HEDDLE_SAMPLE_BY_STEPS(2, {x, y, 0}, 0), float x, float y, float2 dx, float2 dy)
+__HEDDLE_FETCH(tex3DGrad, __HEDDLE_SAMPLE_BY_STEPS(3, {x, y, z}, 0), float x, float y, float z, float4 dx, float4 dy)
+__HEDDLE_FETCH(tex1DLayeredGrad, __HEDDLE_SAMPLE_BY_STEPS(1, {x, 0, 0}, layer), float x, int layer, float dx, float dy)
+__HEDDLE_FETCH(tex2DLayeredGrad, __HEDDLE_SAMPLE_BY_STEPS(2, {x, y, 0}, layer), float x, float y, int layer, float2 dx,
+               float2 dy)
+__HEDDLE_FETCH(texCubemapGrad, __HEDDLE_CUBE_BY_STEPS(0), float x, float y, float z, float4 dx, float4 dy)
+__HEDDLE_FETCH(texCubemapLayeredGrad, __HEDDLE_CUBE_BY_STEPS(layer), float x, float y, float z, int layer, float4 dx,
+               float4 dy)
 __HEDDLE_FETCH(tex2Dgather, gather<T>(texture, x, y, component), float x, float y, int component = 0)
 
 #undef __HEDDLE_FETCH
 #undef __HEDDLE_SAMPLE
+#undef __HEDDLE_SAMPLE_BY_STEPS
+#undef __HEDDLE_CUBE_BY_STEPS
