@@ -1,6 +1,7 @@
 // What has one right answer: directed rounding, conversions, packed integers, and the 16-bit types.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <algorithm>
 #include <cfenv>
@@ -155,6 +156,19 @@ TEST(PackedIntegers, WorkOnEachElement) {
                    0x00010100, 0x7f017f01, 0x7f0180ff, 0x7f + 0xfd + 0x7a + 2, 0x7f01 * 2 + 0x80ff * 0xff + 1, 9}));
 }
 
+TEST(PackedIntegers, ChooseExtremes) {
+  using Words = std::array<unsigned, 7>;
+  const auto seen = on_device<Words>(std::vector{make_uint2(0xfffe0005, 0xfffd7fff)}, [] __device__(uint2 words) {
+    const auto [a, b] = words;
+    bool high = false, low = false, whole = false;
+    return Words{
+        __vimax3_s16x2(a, b, 0x80000000), __viaddmin_u16x2(a, b, 0xffff9000), __viaddmax_s16x2_relu(a, b, 0xffff0001),
+        unsigned(__vimin_s32_relu(a, 3)), __vibmin_u16x2(a, b, &high, &low),  unsigned(__vibmax_s32(a, b, &whole)),
+        high * 4u + low * 2 + whole};
+  });
+  EXPECT_EQ(seen[0], (Words{0xfffe7fff, 0xfffb8004, 1, 0, 0xfffd0005, 0xfffe0005, 3}));
+}
+
 /// The numbers of a 16-bit type from 0 to infinity. Each one's index is its bits.
 std::vector<long double> magnitudes(int fraction_bits) {
   const int exponents = 1 << (15 - fraction_bits), bias = exponents / 2 - 1, one = 1 << fraction_bits;
@@ -230,6 +244,37 @@ TEST(NarrowFloats, ConvertAndCompareOnTheHost) {
   EXPECT_TRUE(__hisnan(__hmax_nan(CUDART_NAN_FP16, half(1))));
   EXPECT_TRUE(__hltu(CUDART_NAN_FP16, half(1)) && !__hne(CUDART_NAN_FP16, half(1)));
   EXPECT_EQ(__hgt2_mask(half2(1, 5), half2(2, 2)), 0xffff0000);
+}
+
+template <class Byte>
+void check_fp8(__nv_fp8_interpretation_t format, int fraction_bits, unsigned largest) {
+  const auto value_of = [=](unsigned code) {
+    const int one = 1 << fraction_bits, bias = 64 / one - 1, exponent = code / one;
+    return std::ldexp(code % one + (exponent ? one : 0), std::max(exponent, 1) - bias - fraction_bits);
+  };
+  // Each number, the tie above it, and the double after that tie.
+  std::vector<double> values = {NAN, INFINITY};
+  std::vector<unsigned> codes = {0x7f, largest + 1};
+  for (unsigned code = 0; code <= largest; ++code) {
+    const double tie = (value_of(code) + value_of(code + 1)) / 2;
+    values.insert(values.end(), {value_of(code), tie, std::nextafter(tie, INFINITY)});
+    codes.insert(codes.end(), {code, code + code % 2, code + 1});
+  }
+  const auto seen = on_device<double2>(values, [=] __device__(double value) {
+    return double2{double(__nv_cvt_double_to_fp8(value, __NV_NOSAT, format)), double(Byte(-value))};
+  });
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    EXPECT_EQ(seen[i].x, codes[i]) << values[i];
+    EXPECT_EQ(ulps_apart<double>(seen[i].y, i == 0 ? NAN : -value_of(std::min(codes[i], largest))), 0) << values[i];
+  }
+}
+
+TEST(EightBitFloats, RoundOnceAndSaturate) {
+  check_fp8<__nv_fp8_e4m3>(__NV_E4M3, 3, 0x7e);
+  check_fp8<__nv_fp8_e5m2>(__NV_E5M2, 2, 0x7b);
+  const __nv_fp8x4_e4m3 four(float4{1, -2, 0.5f, 1000});
+  EXPECT_EQ(four.__x, 0x7e30c038);
+  EXPECT_EQ(float4(four).y, -2);
 }
 
 }  // namespace

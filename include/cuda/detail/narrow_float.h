@@ -160,6 +160,11 @@ __HEDDLE_TERNARY(__hfma, __hfma2, __heddle::fma_to_odd(a, b, c))
 __HEDDLE_TERNARY(__hfma_sat, __hfma2_sat, __HEDDLE_SATURATED(__hfma(a, b, c)))
 __HEDDLE_TERNARY(__hfma_relu, __hfma2_relu, __hmax_nan(__hfma(a, b, c), __HEDDLE_T(0.0f)))
 
+/// `a * b + c`, where each pair is a complex number.
+__HEDDLE_FUNCTION __HEDDLE_PAIR __hcmadd(__HEDDLE_PAIR a, __HEDDLE_PAIR b, __HEDDLE_PAIR c) {
+  return {__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)), __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))};
+}
+
 #define __HEDDLE_STEP(symbol, T, ...)                                        \
   __HEDDLE_FUNCTION T& operator symbol(T& a) { return a += T{__VA_ARGS__}; } \
   __HEDDLE_FUNCTION T operator symbol(T& a, int) {                           \
@@ -223,6 +228,7 @@ __HEDDLE_MATH(rsqrt, rsqrtf)
 __HEDDLE_MATH(sin, sinf)
 __HEDDLE_MATH(sqrt, sqrtf)
 __HEDDLE_MATH(tanh, tanhf)
+__HEDDLE_MATH(tanh_approx, tanhf)
 __HEDDLE_MATH(trunc, truncf)
 
 #define __HEDDLE_SHUFFLE(name, Lane, T, Bits)                                                                  \

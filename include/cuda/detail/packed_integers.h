@@ -109,6 +109,71 @@ __HEDDLE_EITHER(__vsetge, a >= b)
 __HEDDLE_DERIVED(2, unsigned short)
 __HEDDLE_DERIVED(4, unsigned char)
 
+// The functions for dynamic programming. Host code has them too.
+namespace __heddle {
+
+/// For each element, the greatest or least of `a + offset`, `b` and `c`, and at least 0 if `kRectifies`.
+template <class Element, bool kGreatest, bool kRectifies>
+__HEDDLE_ANYWHERE unsigned extreme(unsigned a, unsigned offset, unsigned b, unsigned c) {
+  const auto choose = [](Element x, Element y) { return (x < y) == kGreatest ? y : x; };
+  unsigned word = 0;
+  for (unsigned shift = 0; shift < 32; shift += 8 * sizeof(Element)) {
+    const Element chosen = choose(choose((a >> shift) + (offset >> shift), b >> shift), c >> shift);
+    word |= (static_cast<unsigned>(kRectifies && chosen < 0 ? 0 : chosen) & ~0u >> (32 - 8 * sizeof(Element))) << shift;
+  }
+  return word;
+}
+
+}  // namespace __heddle
+
+#define __HEDDLE_EXTREMES(name, greatest, suffix, T, Element, rectifies) \
+  template <class E = Element>                                           \
+  __HEDDLE_ANYWHERE T __vi##name##3_##suffix(T a, T b, T c) {            \
+    return __heddle::extreme<E, greatest, rectifies>(a, 0, b, c);        \
+  }                                                                      \
+  template <class E = Element>                                           \
+  __HEDDLE_ANYWHERE T __viadd##name##_##suffix(T a, T b, T c) {          \
+    return __heddle::extreme<E, greatest, rectifies>(a, b, c, c);        \
+  }
+#define __HEDDLE_RECTIFIED(name, greatest, suffix, T, Element)       \
+  __HEDDLE_EXTREMES(name, greatest, suffix##_relu, T, Element, true) \
+  template <class E = Element>                                       \
+  __HEDDLE_ANYWHERE T __vi##name##_##suffix##_relu(T a, T b) {       \
+    return __heddle::extreme<E, greatest, true>(a, 0, b, b);         \
+  }
+#define __HEDDLE_OF_WORDS(name, greatest, suffix, T)                     \
+  __HEDDLE_EXTREMES(name, greatest, suffix, T, T, false)                 \
+  template <class E = T>                                                 \
+  __HEDDLE_ANYWHERE T __vib##name##_##suffix(T a, T b, bool* is_first) { \
+    const T result = __heddle::extreme<E, greatest, false>(a, 0, b, b);  \
+    *is_first = result == a;                                             \
+    return result;                                                       \
+  }
+#define __HEDDLE_OF_HALVES(name, greatest, suffix, Element)                                                            \
+  __HEDDLE_EXTREMES(name, greatest, suffix, unsigned, Element, false)                                                  \
+  template <class E = Element>                                                                                         \
+  __HEDDLE_ANYWHERE unsigned __vib##name##_##suffix(unsigned a, unsigned b, bool* high_is_first, bool* low_is_first) { \
+    const unsigned result = __heddle::extreme<E, greatest, false>(a, 0, b, b);                                         \
+    *high_is_first = (result ^ a) >> 16 == 0;                                                                          \
+    *low_is_first = (result ^ a) << 16 == 0;                                                                           \
+    return result;                                                                                                     \
+  }
+#define __HEDDLE_DYNAMIC_PROGRAMMING(name, greatest)        \
+  __HEDDLE_OF_WORDS(name, greatest, s32, int)               \
+  __HEDDLE_OF_WORDS(name, greatest, u32, unsigned)          \
+  __HEDDLE_OF_HALVES(name, greatest, s16x2, short)          \
+  __HEDDLE_OF_HALVES(name, greatest, u16x2, unsigned short) \
+  __HEDDLE_RECTIFIED(name, greatest, s32, int, int)         \
+  __HEDDLE_RECTIFIED(name, greatest, s16x2, unsigned, short)
+
+__HEDDLE_DYNAMIC_PROGRAMMING(max, true)
+__HEDDLE_DYNAMIC_PROGRAMMING(min, false)
+
+#undef __HEDDLE_EXTREMES
+#undef __HEDDLE_RECTIFIED
+#undef __HEDDLE_OF_WORDS
+#undef __HEDDLE_OF_HALVES
+#undef __HEDDLE_DYNAMIC_PROGRAMMING
 #undef __HEDDLE_DOT
 #undef __HEDDLE_PACKED
 #undef __HEDDLE_SIGNED

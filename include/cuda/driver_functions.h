@@ -1,0 +1,2 @@
+/* What programs expect of this header is part of the Runtime API's. */
+#include "cuda_runtime.h"
