@@ -122,7 +122,7 @@ class Parser {
     if (llvm::Regex("\\.(o|obj|a|so(\\.[0-9]+)*)$").match(path.native())) return Language::LinkerInput;
     if (state_.language) return *state_.language;
     const std::string extension = path.extension();
-    if (extension == ".cu") return Language::Cuda;
+    if (llvm::StringRef(extension).equals_insensitive(".cu")) return Language::Cuda;
     if (extension == ".c") return Language::C;
     if (llvm::is_contained({".cpp", ".cc", ".cxx", ".C"}, extension)) return Language::Cxx;
     throw UsageError(

@@ -54,16 +54,22 @@ bool uses_openmp(const Options& options) {
   return std::ranges::count(options.host_flags, "-fopenmp") + std::ranges::count(options.link_flags, "-fopenmp") > 0;
 }
 
-/// Finds `omp.h`. Debian allows only one LLVM's OpenMP package at a time, and any will do.
-Words openmp_flags(const Toolchain& toolchain) {
-  const fs::path llvm = toolchain.clang.parent_path().parent_path();
+/// Tells include/heddlecc/host/omp.h which header to read. Without -fopenmp that is GCC's, since another compiler may
+/// link GCC's library. With it, any LLVM's will do: Debian allows only one at a time.
+Words openmp_flags(const Toolchain& toolchain, bool is_enabled) {
+  const fs::path libraries = toolchain.clang.parent_path().parent_path().parent_path();
   glob_t found;
-  glob((llvm.parent_path() / "llvm-*/lib/clang/*/include/omp.h").c_str(), 0, nullptr, &found);
-  const Paths headers(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  glob((libraries / (is_enabled ? "llvm-*/lib/clang/*" : "gcc/x86_64-*linux*/*") / "include/omp.h").c_str(), 0, nullptr,
+       &found);
+  const Words headers(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  if (headers.empty()) throw UsageError("-fopenmp needs LLVM's OpenMP library: install the package libomp-22-dev");
+  if (headers.empty() && is_enabled) {
+    throw UsageError("-fopenmp needs LLVM's OpenMP library: install the package libomp-22-dev");
+  }
   // This is the version that GCC gives, and an older omp.h does not compile with a later one.
-  return {"-fopenmp-version=45", "-idirafter", headers.back().parent_path()};
+  Words flags = {"-fopenmp-version=45", "-isystem", toolchain.root / "include/heddlecc/host"};
+  if (!headers.empty()) flags.push_back(fmt::format("-D__HEDDLE_OMP_HEADER__=\"{}\"", headers.back()));
+  return flags;
 }
 
 Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::string& image_symbol) {
@@ -125,10 +131,10 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
     command.push_back("-std=" + options.cxx_standard);
   }
   if (source.language == Language::Cuda) append(command, cuda_flags(*this, options, image_symbol));
-  if (uses_openmp(options)) append(command, openmp_flags(*this));
   append(command, options.common_flags);
   append(command, pass == Pass::Host ? host_pass_flags(options, source.language) : device_pass_flags(options));
   append(command, split_words(kClangOnlyWarnings));
+  append(command, openmp_flags(*this, uses_openmp(options)));
   const char* language = source.language == Language::Cuda ? "cuda" : source.language == Language::C ? "c" : "c++";
   append(command, {"-isystem", root / "include/heddlecc/cccl", "-isystem", root / "cccl"});
   append(command, {"-isystem", root / "include/cuda", "-isystem", root / "include", "-x", language, source.path});

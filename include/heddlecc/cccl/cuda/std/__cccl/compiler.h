@@ -6,6 +6,10 @@
 #ifndef CCCL_DISABLE_NVFP8_SUPPORT
 #define CCCL_DISABLE_NVFP8_SUPPORT
 #endif
+// With -rdc the algorithms would otherwise launch from kernels, through the CUDA runtime's private interface.
+#ifndef CUB_DISABLE_CDP
+#define CUB_DISABLE_CDP
+#endif
 #ifndef CCCL_DISABLE_NVTX
 #define CCCL_DISABLE_NVTX
 #endif
