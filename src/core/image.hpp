@@ -9,7 +9,7 @@
 namespace heddle::abi {
 
 /// Raise it with any change to this file or cpu_abi.hpp: the runtime refuses images of another version.
-inline constexpr std::uint32_t kImageVersion = 2;
+inline constexpr std::uint32_t kImageVersion = 3;
 
 /// A constant array in the image.
 template <class T>
@@ -87,7 +87,8 @@ struct GpuCode {
   Table<GpuBinary> binaries;  ///< Best first. Empty after a `failure`, or if there was nothing to compile.
   Table<MissingKernel> missing_kernels;
   Table<const char*> variables;
-  const char* failure;  ///< Why the file could not be compiled, or null.
+  const char* failure;                     ///< Why the file could not be compiled, or null.
+  Table<const char*> cooperative_kernels;  ///< Those that may synchronise their grid.
 };
 
 struct Image {

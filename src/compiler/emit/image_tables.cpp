@@ -95,9 +95,11 @@ void define_gpu_code(Module& module, const GpuProgram& program, const std::strin
   Constant* missing = tables.table(program.missing_kernels, [&](const GpuProgram::MissingKernel& kernel) {
     return tables.record({tables.text(kernel.name), tables.text(kernel.reason)});
   });
-  Constant* variables = tables.table(program.variables, [&](const std::string& name) { return tables.text(name); });
+  const auto text = [&](const std::string& name) { return tables.text(name); };
+  Constant* variables = tables.table(program.variables, text);
+  Constant* cooperative = tables.table(program.cooperative_kernels, text);
   Constant* failure = program.failure.empty() ? tables.null() : tables.text(program.failure);
-  tables.symbol(gpu_code_symbol(image_symbol), tables.record({binaries, missing, variables, failure}));
+  tables.symbol(gpu_code_symbol(image_symbol), tables.record({binaries, missing, variables, failure, cooperative}));
 }
 
 void define_image(Module& module, const ProgramInfo& program, const CpuOptions& options) {

@@ -28,7 +28,18 @@ std::size_t choose(std::string_view value, std::initializer_list<std::string_vie
 bool to_bool(Text value) { return choose(value, {"false", "true"}) == 1; }
 
 void no_effect(State&, Text) {}
-void boolean_with_no_effect(State&, Text value) { to_bool(value); }
+
+void use_fast_math(State& state, Text) {
+  state.cuda_flags.emplace_back("-D__USE_FAST_MATH__");
+  state.gpu.arithmetic = {
+      .flushes_denormals = true, .exact_division = false, .exact_square_root = false, .approximate_functions = true};
+}
+
+void limit_registers(State& state, Text value) {
+  if (llvm::StringRef(value).getAsInteger(10, state.gpu.most_registers)) {
+    throw UsageError(fmt::format("takes a number of registers, not '{}'", value));
+  }
+}
 
 void needs_gpu_code(State&, Text) {
   throw UsageError("is not supported yet: compile with -c --gpu-dump=DIR to get the PTX and cubins");
@@ -187,8 +198,7 @@ constexpr Flag kFlags[] = {
 
     // Device code.
     {"fmad", "fmad", Value, [](State& s, Text v) { s.fuse_multiply_add = to_bool(v); }},
-    {"use_fast_math", "use_fast_math", Nothing,
-     [](State& s, Text) { s.cuda_flags.emplace_back("-D__USE_FAST_MATH__"); }},
+    {"use_fast_math", "use_fast_math", Nothing, use_fast_math},
     {"device-debug", "G", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
     {"generate-line-info", "lineinfo", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
     {"relocatable-device-code", "rdc", Value, [](State& s, Text v) { s.relocatable_device_code = to_bool(v); }},
@@ -197,7 +207,10 @@ constexpr Flag kFlags[] = {
     {"gpu-architecture", "arch", Value, [](State& s, Text v) { add_architecture(s, v); }},
     {"gpu-code", "code", Value, [](State& s, Text v) { add_architectures(s, v); }},
     {"generate-code", "gencode", Value, [](State& s, Text v) { add_architectures(s, v); }},
-    {"maxrregcount", "maxrregcount", Value, [](State& s, Text v) { append(s.gpu.ptxas_flags, {"--maxrregcount", v}); }},
+    {"maxrregcount", "maxrregcount", Value, limit_registers},
+    {"ftz", "ftz", Value, [](State& s, Text v) { s.gpu.arithmetic.flushes_denormals = to_bool(v); }},
+    {"prec-div", "prec-div", Value, [](State& s, Text v) { s.gpu.arithmetic.exact_division = to_bool(v); }},
+    {"prec-sqrt", "prec-sqrt", Value, [](State& s, Text v) { s.gpu.arithmetic.exact_square_root = to_bool(v); }},
     {"ptxas-options", "Xptxas", Value, [](State& s, Text v) { append(s.gpu.ptxas_flags, split_forwarded(v)); }},
     {"gpu", "gpu", Value, [](State& s, Text v) { s.gpu_code = choose(v, {"auto", "none"}) == 0; }},
     {"libdevice", "libdevice", Value, [](State& s, Text v) { s.libdevice = v; }},
@@ -225,13 +238,10 @@ constexpr Flag kFlags[] = {
     {"cache-entry", "cache-entry", Nothing, [](State& s, Text) { s.cache_entry = true; }},
     {"transient-directory", "transient-directory", Value, [](State& s, Text v) { s.transient_directory = v; }},
 
-    // These tune NVIDIA's tools, or allow less exact arithmetic than the CPU gives.
+    // These tune NVIDIA's tools.
     {"nvlink-options", "Xnvlink", Value, no_effect},
     {"fatbin-options", "Xfatbin", Value, no_effect},
     {"cudafe-options", "Xcudafe", Value, no_effect},
-    {"ftz", "ftz", Value, boolean_with_no_effect},
-    {"prec-div", "prec-div", Value, boolean_with_no_effect},
-    {"prec-sqrt", "prec-sqrt", Value, boolean_with_no_effect},
     {"threads", "t", Value, no_effect},
     {"split-compile", "split-compile", Value, no_effect},
     {"dopt", "dopt", Value, no_effect},

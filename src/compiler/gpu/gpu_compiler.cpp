@@ -23,6 +23,19 @@ unsigned ptx_architecture(unsigned architecture) {
   return architecture >= 90 ? 90 : architecture >= kDefaultArchitecture ? kDefaultArchitecture : kOldestArchitecture;
 }
 
+std::vector<const char*> llvm_options(const GpuArithmetic& arithmetic) {
+  std::vector<const char*> options = {
+      // With these, the loops of benchmarks/kernels come closest to nvcc's in loads in flight and in registers.
+      "-unroll-threshold=600", "-unroll-partial-threshold=160",
+      // A structure's loads come before its stores, so that they are in flight together.
+      "-ldstmemcpy-glue-max=16"};
+  if (!arithmetic.exact_square_root) options.push_back("-nvptx-prec-sqrtf32=0");
+  if (!arithmetic.exact_division) {
+    options.push_back(arithmetic.approximate_functions ? "-nvptx-prec-divf32=0" : "-nvptx-prec-divf32=1");
+  }
+  return options;
+}
+
 std::string first_error(const os::Finished& finished) {
   for (const StringRef line : split(finished.errors, '\n')) {
     if (line.contains("error") || line.contains("fatal")) return line.trim().str();
@@ -60,10 +73,26 @@ class Assembler {
   void make_ptx(unsigned architecture) {
     const std::string name = "sm_" + std::to_string(architecture), output = ptx_file(architecture);
     // PTX 8.0 is what the first driver of CUDA 12 reads.
-    const os::Finished finished = os::run({tools_.clang, "-cc1", "-triple", "nvptx64-nvidia-cuda", "-target-cpu", name,
-                                           "-target-feature", "+ptx80", "-O3", "-vectorize-slp", "-fno-verbose-asm",
-                                           job_.fuse_multiply_add ? "-ffp-contract=fast" : "-ffp-contract=off", "-S",
-                                           "-o", output, "-x", "ir", file("gpu.bc")});
+    os::Command command = {tools_.clang,
+                           "-cc1",
+                           "-triple",
+                           "nvptx64-nvidia-cuda",
+                           "-target-cpu",
+                           name,
+                           "-target-feature",
+                           "+ptx80",
+                           "-O3",
+                           "-vectorize-slp",
+                           "-fno-verbose-asm",
+                           job_.fuse_multiply_add ? "-ffp-contract=fast" : "-ffp-contract=off",
+                           "-S",
+                           "-o",
+                           output,
+                           "-x",
+                           "ir",
+                           file("gpu.bc")};
+    for (const char* option : llvm_options(options_.arithmetic)) command.insert(command.end(), {"-mllvm", option});
+    const os::Finished finished = os::run(command);
     if (finished.status != 0) {
       object_.warnings.push_back("LLVM cannot compile this file for " + name + ": " + first_error(finished));
       return;
@@ -118,7 +147,7 @@ GpuObject compile_for_gpu(const GpuJob& job, const GpuOptions& options, const Gp
   GpuObject object;
   GpuProgram program;
   if (auto module = parseBitcodeFile(MemoryBufferRef(job.device_bitcode, "device"), context)) {
-    program = prepare_for_gpu(**module, tools.libdevice);
+    program = prepare_for_gpu(**module, options, tools.libdevice);
     warn_of_missing_kernels(program, object);
     const bool has_code = !program.variables.empty() || any_of(**module, [](const Function& function) {
       return !function.isDeclaration() && function.hasExternalLinkage();

@@ -13,12 +13,22 @@ namespace heddle::compiler {
 /// Architectures are written as in `sm_86`: ten times the major compute capability, plus the minor.
 inline constexpr unsigned kOldestArchitecture = 75, kDefaultArchitecture = 80;
 
+/// The accuracy that single precision may give up for speed.
+struct GpuArithmetic {
+  bool flushes_denormals = false, exact_division = true, exact_square_root = true;
+  /// `sinf` means `__sinf`, and so on.
+  bool approximate_functions = false;
+};
+
 struct GpuOptions {
   /// The architectures that must be able to run the code. None means kDefaultArchitecture and later.
   std::set<unsigned> architectures;
   /// Those of them that also get a cubin, which saves the driver from compiling PTX at the first run.
   std::set<unsigned> cubins;
   std::vector<std::string> ptxas_flags;
+  GpuArithmetic arithmetic;
+  /// For each thread of the kernels that have no launch bounds. 0 is no limit.
+  unsigned most_registers = 0;
   /// If not empty, a folder that receives the PTX and the cubins.
   std::filesystem::path dump_directory;
 };

@@ -22,6 +22,7 @@ struct GpuProgram {
   std::vector<MissingKernel> missing_kernels;
   std::vector<std::string> variables;
   std::string failure;
+  std::vector<std::string> cooperative_kernels;
 };
 
 }  // namespace heddle::compiler

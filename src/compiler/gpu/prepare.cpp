@@ -6,6 +6,8 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "compiler/gpu/grid_sync.hpp"
+#include "compiler/gpu/memory_model.hpp"
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/lower/arguments.hpp"
 #include "core/os/nvidia_files.hpp"
@@ -40,16 +42,43 @@ Error link_libdevice(Module& module, const std::filesystem::path& path) {
   return Error::success();
 }
 
-/// libdevice asks whether square roots and quotients must be correctly rounded. nvcc says yes, and LLVM would say no.
-void ask_for_exact_arithmetic(Module& module) {
+void use_approximate_functions(Module& module) {
+  for (const std::string name : {"sin", "cos", "tan", "sincos", "log", "log2", "log10", "exp", "exp10", "pow"}) {
+    Function* const exact = module.getFunction("__nv_" + name + "f");
+    if (!exact || !exact->isDeclaration()) continue;
+    exact->replaceAllUsesWith(
+        module.getOrInsertFunction("__nv_fast_" + name + "f", exact->getFunctionType()).getCallee());
+    exact->eraseFromParent();
+  }
+}
+
+/// libdevice asks how accurate to be. LLVM would answer that square roots and quotients need not be correctly rounded.
+void set_accuracy(Module& module, const GpuArithmetic& arithmetic) {
+  for (Function& function : module) {
+    if (arithmetic.flushes_denormals && !function.isDeclaration()) {
+      function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    }
+  }
   Function* reflect = module.getFunction(kReflect);
   if (!reflect) return;
+  const StringMap<bool> answers = {{"__CUDA_FTZ", arithmetic.flushes_denormals},
+                                   {"__CUDA_PREC_DIV", arithmetic.exact_division},
+                                   {"__CUDA_PREC_SQRT", arithmetic.exact_square_root}};
   for (User* user : make_early_inc_range(reflect->users())) {
     auto* call = dyn_cast<CallInst>(user);
     StringRef question;
     if (call && getConstantStringInfo(getUnderlyingObject(call->getArgOperand(0)), question) &&
-        question.starts_with("__CUDA_PREC_")) {
-      replace(call, ConstantInt::get(call->getType(), 1));
+        answers.contains(question)) {
+      replace(call, ConstantInt::get(call->getType(), answers.at(question)));
+    }
+  }
+}
+
+/// The limit is written into the PTX, so that it also holds when the driver compiles that.
+void limit_registers(Module& module, unsigned registers) {
+  for (Function& kernel : module) {
+    if (is_kernel(kernel) && !kernel.hasFnAttribute("nvvm.maxntid") && !kernel.hasFnAttribute("nvvm.maxnreg")) {
+      kernel.addFnAttr("nvvm.maxnreg", std::to_string(registers));
     }
   }
 }
@@ -104,9 +133,11 @@ void hide_internals(Module& module, GpuProgram& program) {
 
 }  // namespace
 
-GpuProgram prepare_for_gpu(Module& module, const std::optional<std::filesystem::path>& libdevice) {
+GpuProgram prepare_for_gpu(Module& module, const GpuOptions& options,
+                           const std::optional<std::filesystem::path>& libdevice) {
   // With line tables in the PTX, ptxas would build for a debugger and not optimise.
   StripDebugInfo(module);
+  if (options.arithmetic.approximate_functions) use_approximate_functions(module);
   std::string without_libdevice;
   if (!libdevice) {
     without_libdevice = "NVIDIA's libdevice was not found; " + std::string(os::kHowToGetLibdevice) + ", and rebuild";
@@ -115,10 +146,13 @@ GpuProgram prepare_for_gpu(Module& module, const std::optional<std::filesystem::
       without_libdevice = libdevice->string() + " cannot be used: " + toString(std::move(error));
     }
   }
-  ask_for_exact_arithmetic(module);
+  set_accuracy(module, options.arithmetic);
   GpuProgram program;
+  program.cooperative_kernels = define_grid_sync(module);
   remove_incomplete_kernels(module, without_libdevice, program);
   hide_internals(module, program);
+  adopt_cuda_memory_model(module);
+  if (options.most_registers) limit_registers(module, options.most_registers);
   return program;
 }
 
