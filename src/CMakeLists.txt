@@ -43,6 +43,8 @@ add_library(heddle STATIC
   backend/nvidia/gpu_module.cpp
   backend/nvidia/gpu_queue.cpp
   backend/nvidia/library.cpp
+  backend/nvidia/nvrtc.cpp
+  backend/nvidia/ptx_image.cpp
   backend/nvidia/replayer.cpp
   backend/nvidia/report.cpp
   backend/nvidia/stager.cpp

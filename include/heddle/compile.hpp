@@ -38,7 +38,8 @@ struct Compiled {
   LaunchResult<Kernel> kernel(std::string_view name) const;
 };
 
-/// Compiles `source` for this machine, or takes it from the disk cache. Any thread may call it.
+/// Compiles `source` for this machine, or takes it from the disk cache. Any thread may call it. Where
+/// heddlecc is not installed, NVRTC compiles it for the GPUs alone.
 ///
 /// Wrong source is CompilationError::Validation. Wrong flags, or a compiler that cannot run, are Generic.
 LaunchResult<Compiled> compile(const Source& source);

@@ -70,6 +70,10 @@ class Device {
   LaunchResult<> enable_access(Device peer) const;
   /// Lets kernels and asynchronous copies reach the caller's `memory`. Keep the result until they have ended.
   LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory) const;
+  /// The allocation that a GPU's driver has at `pointer`, which another library may have made. The CPU knows of none.
+  std::optional<MemoryRange> memory_at(const void* pointer) const;
+  /// A hint about managed `memory`, and a device or else the host. It changes no result.
+  void advise(std::span<const std::byte> memory, MemoryAdvice advice, std::optional<Device> about) const;
   /// A GPU's primary context, as a `CUcontext`. It is valid until a reset.
   LaunchResult<void*> native_handle() const;
 

@@ -34,6 +34,22 @@ enum class MemoryKind {
   Managed,
 };
 
+struct MemoryRange {
+  std::byte* start;
+  std::size_t bytes;
+  MemoryKind kind;
+};
+
+/// How managed memory will be used. The numbers are those of `cudaMemoryAdvise`.
+enum class MemoryAdvice {
+  SetReadMostly = 1,
+  UnsetReadMostly,
+  SetPreferredLocation,
+  UnsetPreferredLocation,
+  SetAccessedBy,
+  UnsetAccessedBy,
+};
+
 /// What a program may set aside for its kernels.
 struct KernelResources {
   std::uint64_t stack_bytes = 1 << 10;  ///< For each thread's function calls. A device may give more.

@@ -158,6 +158,9 @@ class Stream {
     return fill_region(to.region(), strides, extent, sizeof(T), value);
   }
 
+  /// A hint to move managed `memory` to a device, or else to the host. It changes no result, and is not recorded.
+  LaunchResult<> prefetch(std::span<const std::byte> memory, std::optional<Device> to) const;
+
   /// Runs `function` on one of Heddle's threads, after earlier work and before later work. It is told of any fault. It
   /// may queue work but not wait for any, and an exception that leaves it is reported on standard error.
   LaunchResult<> call(std::function<void(const Result<>&)> function) const;

@@ -2,6 +2,7 @@
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/host_resources.hpp"
 #include "backend/nvidia/gpu_backend.hpp"
+#include "backend/nvidia/nvrtc.hpp"
 #include "backend/nvidia/report.hpp"
 #include "core/backend.hpp"
 
@@ -30,6 +31,14 @@ Result<Discovery> discover(const Settings& settings) {
   }
   std::ranges::move(cpu::make_devices(settings), std::back_inserter(*gpus));
   return Discovery{std::move(*gpus), "it is the first GPU"};
+}
+
+Result<VendorBuild, GpuError> compile_with_vendor(const Source& source,
+                                                  std::span<const DeviceProperties* const> devices) {
+  std::vector<const DeviceProperties*> gpus(devices.begin(), devices.end());
+  std::erase_if(gpus, [](const DeviceProperties* device) { return device->kind != DeviceKind::Gpu; });
+  if (gpus.empty()) return GpuError::NoDeviceKernel{"NVRTC compiles only for a GPU, and none is in use"};
+  return nvidia::compile_with_nvrtc(**nvidia::process_driver().driver, source, gpus);
 }
 
 std::vector<Finding> examine(const Settings& settings) {

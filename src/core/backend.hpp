@@ -94,6 +94,11 @@ class Queue {
   // These never wait for the device, and the caller holds the device's lock.
 
   virtual LaunchResult<> launch(const Launch& launch) = 0;
+  /// Consecutive launches of a graph, which are likely to come again.
+  virtual LaunchResult<> launch_all(std::span<const Launch> launches) {
+    for (const Launch& each : launches) HEDDLE_TRY(launch(each));
+    return {};
+  }
   virtual LaunchResult<> copy(const Copy& copy) = 0;
   virtual LaunchResult<> fill(const Fill& fill) = 0;
   /// `function` runs on another thread, even after a fault, and does not throw.
@@ -135,6 +140,11 @@ class Backend {
   virtual std::uint64_t free_bytes() = 0;
   /// Lets kernels use the caller's `memory` for as long as the result lives.
   virtual LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> /*memory*/) { return nullptr; }
+  /// See Device::memory_at.
+  virtual std::optional<MemoryRange> memory_at(const void* /*pointer*/) { return std::nullopt; }
+  // Hints about managed memory. The last parameter is a device, or null for the host.
+  virtual LaunchResult<> prefetch(Queue&, std::span<const std::byte>, const Backend*) { return {}; }
+  virtual void advise(std::span<const std::byte>, MemoryAdvice, const Backend*) {}
   /// `peer` is the native handle of a device that this one can access, or null if it has none.
   virtual LaunchResult<> enable_access(void* /*peer*/) { return {}; }
   /// See Device::native_handle.

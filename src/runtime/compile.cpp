@@ -14,6 +14,8 @@
 #include "core/os/files.hpp"
 #include "core/os/nvidia_files.hpp"
 #include "core/symbol_name.hpp"
+#include "core/vendor_compiler.hpp"
+#include "runtime/server.hpp"
 
 namespace heddle {
 namespace {
@@ -35,9 +37,14 @@ std::string as_file(std::string_view name, std::string_view text) {
   return file.append("\"\n").append(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)) + "\n\n";
 }
 
-std::string main_file(const Source& source) {
-  std::ostringstream defines, instances;
+std::string text_with_defines(const Source& source) {
+  std::ostringstream defines;
   for (const auto& [name, value] : source.defines) defines << "#define " << name << ' ' << value << '\n';
+  return as_file("<defines>", defines.str()) + as_file(source.name, source.text);
+}
+
+std::string main_file(const Source& source) {
+  std::ostringstream instances;
   if (!source.instantiate.empty()) {
     instances << "template <int kIndex, auto kKernel> __attribute__((used)) __device__ char " << kInstance << ";\n";
   }
@@ -45,8 +52,7 @@ std::string main_file(const Source& source) {
     instances << "static char* const " << kInstance << index << " = &" << kInstance << '<' << index << ", &"
               << source.instantiate[index] << " >;\n";
   }
-  return as_file("<defines>", defines.str()) + as_file(source.name, source.text) +
-         as_file("<instantiate>", instances.str());
+  return text_with_defines(source) + as_file("<instantiate>", instances.str());
 }
 
 cache::Build build(const Source& source) {
@@ -153,6 +159,62 @@ bool stays_inside(const fs::path& name) {
   return name.is_relative() && name.has_filename() && std::ranges::count(name, fs::path("..")) == 0;
 }
 
+/// `symbols` are those of `source.instantiate`.
+LaunchResult<Compiled> with_instances(Compiled compiled, const Source& source, std::span<const std::string> symbols) {
+  for (std::size_t index = 0; index < symbols.size(); ++index) {
+    const LaunchResult<Kernel> kernel = compiled.module.kernel(symbols[index]);
+    if (!kernel) return kernel.error();
+    compiled.instances.emplace(source.instantiate[index], *kernel);
+  }
+  return compiled;
+}
+
+LaunchResult<Compiled> compile_with_heddlecc(const Source& source) {
+  cache::Build built = build(source);
+  if (!built.product) return error_in(source, built.log);
+
+  const auto library = std::make_shared<const Library>(*built.product);
+  const LaunchResult<Module> module = Module::from_image(&library->image(), library);
+  if (!module) return module.error();
+  std::vector<std::string> symbols(source.instantiate.size());
+  for (std::size_t index = 0; index < symbols.size(); ++index) {
+    symbols[index] = instance_name(library->image(), source, index);
+  }
+  return with_instances({*module, {}, std::move(built.log), built.cached}, source, symbols);
+}
+
+bool is_installed(const fs::path& program) {
+  if (program.has_parent_path()) return access(program.c_str(), X_OK) == 0;
+  return std::ranges::any_of(os::paths_in_variable("PATH"),
+                             [&](const fs::path& folder) { return access((folder / program).c_str(), X_OK) == 0; });
+}
+
+LaunchResult<Compiled> compile_with_vendor(Source source) {
+  const Result<runtime::Devices>& found = runtime::devices();
+  std::vector<const DeviceProperties*> devices;
+  if (found) {
+    for (const auto& server : found->servers) devices.push_back(&server->properties());
+  }
+  source.text = text_with_defines(source);
+  Result<backend::VendorBuild, GpuError> built = backend::compile_with_vendor(source, devices);
+  if (!built) {
+    throw std::runtime_error("there is no '" + compiler_path() +
+                             "', and no other compiler: " + built.error().message());
+  }
+  if (!built->image) return error_in(source, built->log);
+
+  const LaunchResult<Module> module = Module::from_image(built->image.get(), built->image);
+  if (!module) return module.error();
+  // No other device can run this code, so a refusal is best told now, with its remedy.
+  if (const std::vector<Kernel> kernels = module->kernels(); !kernels.empty()) {
+    const LaunchResult<KernelAttributes> loaded = found->servers.front()->attributes(kernels.front().state());
+    if (const auto* refusal = loaded ? nullptr : loaded.error().find<GpuError::DriverCallFailed>()) {
+      return GpuError::DriverCallFailed{refusal->reason + " " + built->advice, refusal->code};
+    }
+  }
+  return with_instances({*module, {}, std::move(built->log), false}, source, built->instances);
+}
+
 }  // namespace
 
 std::string compiler_path() {
@@ -170,19 +232,7 @@ LaunchResult<Compiled> compile(const Source& source) try {
     if (!stays_inside(name))
       return generic_error(source, "the header '" + name + "' needs a relative path with no '..'");
   }
-  cache::Build built = build(source);
-  if (!built.product) return error_in(source, built.log);
-
-  const auto library = std::make_shared<const Library>(*built.product);
-  LaunchResult<Module> module = Module::from_image(&library->image(), library);
-  if (!module) return module.error();
-  Compiled compiled{*module, {}, std::move(built.log), built.cached};
-  for (std::size_t index = 0; index < source.instantiate.size(); ++index) {
-    const LaunchResult<Kernel> kernel = module->kernel(instance_name(library->image(), source, index));
-    if (!kernel) return kernel.error();
-    compiled.instances.emplace(source.instantiate[index], *kernel);
-  }
-  return compiled;
+  return is_installed(compiler_path()) ? compile_with_heddlecc(source) : compile_with_vendor(source);
 } catch (const std::runtime_error& error) {
   return generic_error(
       source, std::string(error.what()) + "; `heddle doctor` checks the compiler, and HEDDLE_COMPILER names another");

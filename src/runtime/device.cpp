@@ -94,6 +94,10 @@ LaunchResult<> Device::enable_access(Device peer) const { return server_->enable
 LaunchResult<std::shared_ptr<const void>> Device::pin(std::span<std::byte> memory) const {
   return server_->pin(memory);
 }
+std::optional<MemoryRange> Device::memory_at(const void* pointer) const { return server_->memory_at(pointer); }
+void Device::advise(std::span<const std::byte> memory, MemoryAdvice advice, std::optional<Device> about) const {
+  server_->advise(memory, advice, about ? about->server_ : nullptr);
+}
 LaunchResult<void*> Device::native_handle() const { return server_->native_handle(); }
 
 KernelResources Device::kernel_resources() const { return server_->kernel_resources(); }

@@ -161,26 +161,44 @@ LaunchResult<> Server::submit(StreamState& stream, std::span<const Operation> op
       for (const detail::Access& access : operation.accesses)
         if (auto valid = check(access); !valid) return locate(valid.error(), kernel_of(operation));
     }
-    for (const Operation& operation : operations) {
-      auto taken = stream.queue ? enqueue(stream, operation) : record(*stream.recording, operation);
-      if (!taken) return locate(taken.error(), kernel_of(operation));
+    for (auto next = operations.begin(); next != operations.end();) {
+      const auto first = next++;
+      if (stream.queue && kernel_of(*first)) next = std::find_if_not(next, operations.end(), kernel_of);
+      auto taken = stream.queue ? enqueue(stream, {first, next}) : record(*stream.recording, *first);
+      if (!taken) return locate(taken.error(), next == first + 1 ? kernel_of(*first) : nullptr);
     }
   }
   throttle(stream);
   return {};
 }
 
-LaunchResult<> Server::enqueue(StreamState& stream, const Operation& operation) {
-  for (const auto& [region, writes] : operation.accesses) {
-    if (!region.block) continue;
-    HEDDLE_TRY(enqueue_wait(stream, region.block->writer));
-    if (writes)
-      for (const Use& reader : region.block->readers) HEDDLE_TRY(enqueue_wait(stream, reader));
+LaunchResult<> Server::enqueue(StreamState& stream, std::span<const Operation> run) {
+  for (const Operation& operation : run) {
+    for (const auto& [region, writes] : operation.accesses) {
+      if (!region.block) continue;
+      HEDDLE_TRY(enqueue_wait(stream, region.block->writer));
+      if (writes)
+        for (const Use& reader : region.block->readers) HEDDLE_TRY(enqueue_wait(stream, reader));
+    }
   }
-  HEDDLE_TRY(enqueue_action(*stream.queue, operation));
-  for (const auto& [region, writes] : operation.accesses)
-    if (region.block) note_access(*region.block, writes, stream.queue);
-  return {};
+  LaunchResult<> queued =
+      run.size() == 1 ? enqueue_action(*stream.queue, run.front()) : enqueue_launches(*stream.queue, run);
+  // After a failure, a part of the run may still use its buffers.
+  for (const Operation& operation : run)
+    for (const auto& [region, writes] : operation.accesses)
+      if (region.block) note_access(*region.block, writes, stream.queue);
+  return queued;
+}
+
+LaunchResult<> Server::enqueue_launches(backend::Queue& queue, std::span<const Operation> launches) {
+  std::vector<backend::Launch> all;
+  all.reserve(launches.size());
+  for (const Operation& operation : launches) {
+    const LaunchResult<backend::Launch> valid = validated(std::get<KernelLaunch>(operation.action));
+    if (!valid) return locate(valid.error(), kernel_of(operation));
+    all.push_back(*valid);
+  }
+  return queue.launch_all(all);
 }
 
 LaunchResult<> Server::enqueue_action(backend::Queue& queue, const Operation& operation) {
@@ -299,8 +317,10 @@ Result<> Server::synchronize() {
   std::unique_lock lock(mutex_);
   const std::vector<Use> work = unfinished_work();
   lock.unlock();
+  // On a GPU this one wait also takes in the streams' work, unless some of that is still on the host.
+  const LaunchResult<> foreign = runs_host_functions ? LaunchResult<>() : backend_->wait_for_foreign_work();
   HEDDLE_TRY(wait_for_all(work));
-  if (!runs_host_functions) HEDDLE_TRY(backend_->wait_for_foreign_work());
+  HEDDLE_TRY(foreign);
   return wait({});
 }
 
@@ -369,6 +389,26 @@ LaunchResult<std::shared_ptr<const void>> Server::pin(std::span<std::byte> memor
   return backend_->pin(memory);
 }
 
+std::optional<MemoryRange> Server::memory_at(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  return backend_->memory_at(pointer);
+}
+
+LaunchResult<> Server::prefetch(StreamState& stream, std::span<const std::byte> memory, const Server* to) {
+  std::unique_lock lock(mutex_);
+  HEDDLE_TRY(check());
+  HEDDLE_TRY(check(stream));
+  HEDDLE_TRY(backend_->prefetch(*stream.queue, memory, to ? to->backend_.get() : nullptr));
+  lock.unlock();
+  throttle(stream);
+  return {};
+}
+
+void Server::advise(std::span<const std::byte> memory, MemoryAdvice advice, const Server* about) {
+  const std::lock_guard lock(mutex_);
+  backend_->advise(memory, advice, about ? about->backend_.get() : nullptr);
+}
+
 std::uint64_t Server::free_bytes() {
   const std::lock_guard lock(mutex_);
   const PoolStatistics& statistics = pool(MemoryKind::Device).statistics();
@@ -388,6 +428,7 @@ void Server::set_pool_limit(std::uint64_t bytes, MemoryKind kind) {
 
 void Server::trim_pools() {
   const std::lock_guard lock(mutex_);
+  unfinished_work();  // A GPU frees nothing while it takes a kernel to be running.
   for (MemoryPool& pool : pools_) pool.trim();
 }
 

@@ -64,6 +64,9 @@ class Server {
   LaunchResult<detail::Region> allocate(std::size_t bytes, MemoryKind kind, const StreamState* stream);
   void release(Block& block);
   LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory);
+  std::optional<MemoryRange> memory_at(const void* pointer);
+  LaunchResult<> prefetch(StreamState& stream, std::span<const std::byte> memory, const Server* to);
+  void advise(std::span<const std::byte> memory, MemoryAdvice advice, const Server* about);
   std::uint64_t free_bytes();
   PoolStatistics pool_statistics(MemoryKind kind);
   void set_pool_limit(std::uint64_t bytes, MemoryKind kind);
@@ -97,7 +100,9 @@ class Server {
   LaunchResult<backend::Module*> load(ModuleState& module);
   LaunchResult<backend::Function*> function(const KernelState& kernel);
   LaunchResult<backend::Launch> validated(const KernelLaunch& launch);
-  LaunchResult<> enqueue(StreamState& stream, const Operation& operation);
+  /// `run` is one operation, or several launches.
+  LaunchResult<> enqueue(StreamState& stream, std::span<const Operation> run);
+  LaunchResult<> enqueue_launches(backend::Queue& queue, std::span<const Operation> launches);
   LaunchResult<> enqueue_action(backend::Queue& queue, const Operation& operation);
   LaunchResult<> record(Recording& recording, Operation operation);
   LaunchResult<> enqueue_wait(StreamState& stream, const Use& work);

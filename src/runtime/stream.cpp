@@ -159,6 +159,11 @@ LaunchResult<> Stream::fill_region(const Region& to, Strides strides, Extent ext
   return submit_one(*state_, {backend::Fill{*array, in_bytes(extent, element_bytes), value}, {&access, 1}});
 }
 
+LaunchResult<> Stream::prefetch(std::span<const std::byte> memory, std::optional<Device> to) const {
+  if (!state_->queue || memory.empty()) return {};
+  return state_->server.prefetch(*state_, memory, to ? to->server_ : nullptr);
+}
+
 LaunchResult<> Stream::call(std::function<void(const Result<>&)> function) const {
   if (!function) return IoError::InvalidHandle{"the host function is empty"};
   auto noting_exceptions = [function = std::move(function), thrown = state_->thrown](const Result<>& outcome) {

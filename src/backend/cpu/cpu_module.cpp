@@ -71,6 +71,7 @@ LaunchResult<std::unique_ptr<backend::Module>> load_module(const abi::Image& ima
     }
     return std::make_unique<CpuModule>(image, *code, std::move(memory));
   }
+  if (image.cpu_code.size == 0) return GpuError::NoDeviceKernel{"it was compiled for GPUs alone; install heddlecc"};
   return GpuError::NoDeviceKernel{
       "the program has no code for this processor's instruction set; rebuild it here, or without --cpu=native"};
 }

@@ -49,6 +49,7 @@ Context::Context(std::shared_ptr<const Driver> driver, cu::Device device, std::s
     : driver_(std::move(driver)), device_(device), device_name_(std::move(device_name)), handle_(handle) {}
 
 Context::~Context() {
+  release_now();
   if (!destroyed_) driver_->status(driver_->cuDevicePrimaryCtxRelease, device_);
 }
 
@@ -64,6 +65,35 @@ LaunchError Context::failure(const char* function, cu::Status status, std::strin
   GpuError error = driver_->failure(function, status, context);
   if (status == cu::Status::OutOfMemory) return LaunchError::OutOfMemory{error.message(), Backtrace::capture()};
   return error;
+}
+
+LaunchResult<> Context::wait(cu::Stream stream, cu::Event event) {
+  LaunchResult<> waited = event ? call(&Driver::cuEventSynchronize, event) : call(&Driver::cuStreamSynchronize, stream);
+  if (!waited && !lost_ && !call(&Driver::cuStreamSynchronize, stream)) std::ignore = wait_for_all();
+  return waited;
+}
+
+LaunchResult<> Context::wait_for_all() {
+  const std::uint64_t count = ++waits_begun_;
+  HEDDLE_TRY(call(&Driver::cuCtxSynchronize));
+  // Overwriting a later wait's count only loses a shortcut.
+  last_wait_ended_ = count;
+  return {};
+}
+
+void Context::release_when_idle(std::function<void()> release) {
+  if (is_forked_child()) return;
+  const std::lock_guard lock(mutex_);
+  releases_.push_back(std::move(release));
+  if (running_.empty()) release_now();
+}
+
+bool Context::release_now() {
+  if (is_forked_child()) return false;
+  const std::lock_guard lock(mutex_);
+  const std::vector<std::function<void()>> due = std::exchange(releases_, {});
+  for (const auto& release : due) release();
+  return !due.empty();
 }
 
 void Context::notice(cu::Status status) {
@@ -110,6 +140,7 @@ void Context::queue_reached(const void* queue, backend::Position position) {
   const std::lock_guard lock(mutex_);
   std::erase_if(running_,
                 [&](const Running& running) { return running.queue == queue && running.position <= position; });
+  if (running_.empty() && !releases_.empty()) release_now();
 }
 
 }  // namespace heddle::nvidia

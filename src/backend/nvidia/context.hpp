@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <utility>
 
@@ -46,6 +47,21 @@ class Context : public std::enable_shared_from_this<Context> {
   }
   LaunchError failure(const char* function, cu::Status status, std::string_view context = {}) const;
 
+  /// Waits for `stream`, or only for `event` in it. Even after a failure that work has ended, if the driver can still
+  /// wait at all, so the caller may free the memory that it used.
+  LaunchResult<> wait(cu::Stream stream, cu::Event event = nullptr);
+  /// The same, for all streams, other libraries' too.
+  LaunchResult<> wait_for_all();
+  /// Work that was submitted before `waits_begun()` gave `count` has ended once `has_waited_since(count)`.
+  std::uint64_t waits_begun() const { return waits_begun_; }
+  bool has_waited_since(std::uint64_t count) const { return last_wait_ended_ > count; }
+
+  /// Freeing memory or code makes the driver wait for every kernel, and one may be waiting for a caller who needs the
+  /// device's lock. So `release` runs once no kernel is queued.
+  void release_when_idle(std::function<void()> release);
+  /// Runs the waiting releases now. False if there were none.
+  bool release_now();
+
   /// The first fault, or null.
   const KernelFault* fault() const { return fault_.load(std::memory_order_acquire); }
   /// Makes a fault of a failure that no caller can be told of, and that later work must not build on.
@@ -74,15 +90,20 @@ class Context : public std::enable_shared_from_this<Context> {
   const std::string device_name_;
   const cu::Context handle_;
   std::atomic<bool> lost_ = false, destroyed_ = false;
+  std::atomic<std::uint64_t> waits_begun_ = 0, last_wait_ended_ = 0;
 
-  std::mutex mutex_;
+  /// Held during releases, so that no kernel starts. Their calls may notice a fault.
+  std::recursive_mutex mutex_;
+  std::vector<std::function<void()>> releases_;
   std::vector<Running> running_;
   std::optional<KernelFault> first_fault_;
   std::atomic<const KernelFault*> fault_ = nullptr;
 };
 
+enum class Release { AtOnce, WhenIdle };
+
 /// A handle of the driver's, which `kRelease` gives back.
-template <class Handle, DriverFunction<Handle> Driver::* kRelease>
+template <class Handle, DriverFunction<Handle> Driver::* kRelease, Release kWhen = Release::AtOnce>
 class Owned {
  public:
   /// Calls a function whose first parameter receives the handle.
@@ -101,7 +122,9 @@ class Owned {
   Owned(Owned&&) noexcept = default;
   Owned& operator=(Owned&&) = delete;
   ~Owned() {
-    if (context_) context_->status(kRelease, handle_);
+    if (!context_) return;
+    const auto release = [context = context_.get(), handle = handle_] { context->status(kRelease, handle); };
+    kWhen == Release::AtOnce ? release() : context_->release_when_idle(release);
   }
 
   Handle get() const { return handle_; }
@@ -112,8 +135,8 @@ class Owned {
   Handle handle_;
 };
 
-using DeviceMemory = Owned<cu::Address, &Driver::cuMemFree>;
-using PinnedMemory = Owned<void*, &Driver::cuMemFreeHost>;
+using DeviceMemory = Owned<cu::Address, &Driver::cuMemFree, Release::WhenIdle>;
+using PinnedMemory = Owned<void*, &Driver::cuMemFreeHost, Release::WhenIdle>;
 using OwnedStream = Owned<cu::Stream, &Driver::cuStreamDestroy>;
 using OwnedEvent = Owned<cu::Event, &Driver::cuEventDestroy>;
 

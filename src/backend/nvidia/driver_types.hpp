@@ -1,4 +1,5 @@
-// The types and constants of NVIDIA's driver API that Heddle uses. A test compares each with the toolkit's header.
+// The types and constants of NVIDIA's driver API and NVRTC that Heddle uses. A test compares each with the toolkit's
+// header.
 #pragma once
 
 #include <cstddef>
@@ -26,7 +27,12 @@ enum class Status : int {
   NotReady = 600,
   LaunchOutOfResources = 701,
   PeerAccessAlreadyEnabled = 704,
+  HostMemoryAlreadyRegistered = 712,
+  CooperativeLaunchTooLarge = 720,
 };
+
+enum class CompileStatus : int { Success = 0 };
+using Program = struct ProgramObject*;
 
 using Device = int;
 using Address = unsigned long long;
@@ -84,11 +90,13 @@ enum class DeviceAttribute : int {
 
 enum class FunctionAttribute : int { SharedBytes = 1, LocalBytes = 3, Registers = 4, MaxDynamicSharedBytes = 8 };
 enum class Limit : int { StackBytes = 0, PrintfBytes = 1, HeapBytes = 2 };
-enum class PointerAttribute : int { MemoryType = 2 };
+enum class PointerAttribute : int { MemoryType = 2, IsManaged = 8, RangeStart = 11, RangeBytes = 12 };
+enum class Advice : int { SetReadMostly = 1, UnsetAccessedBy = 6 };
 enum class JitOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 /// `Pageable` is the null value that the driver gives for memory that it does not know.
 enum class MemoryType : int { Pageable = 0, Host = 1, Device = 2, Unified = 4 };
 
+inline constexpr Device kHost = -1;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventDisableTiming = 2;
 inline constexpr unsigned kHostPortable = 1, kHostMapped = 2;

@@ -92,18 +92,14 @@ class GpuBackend final : public backend::Backend {
   LaunchResult<> wait_for_foreign_work() override {
     Context* context = current_;
     if (!context) return {};
-    const LaunchResult<> waited = context->call(&Driver::cuCtxSynchronize);
+    const LaunchResult<> waited = context->wait_for_all();
     return context->fault() ? LaunchResult<>() : waited;
   }
 
   LaunchResult<std::unique_ptr<backend::Allocation>> allocate(std::size_t bytes, MemoryKind kind) override {
     HEDDLE_TRY(open());
-    if (kind == MemoryKind::Device) return as_allocation(DeviceMemory::create(context(), &Driver::cuMemAlloc, bytes));
-    if (kind == MemoryKind::Managed) {
-      return as_allocation(DeviceMemory::create(context(), &Driver::cuMemAllocManaged, bytes, cu::kAttachGlobal));
-    }
-    return as_allocation(
-        PinnedMemory::create(context(), &Driver::cuMemHostAlloc, bytes, cu::kHostPortable | cu::kHostMapped));
+    auto memory = try_to_allocate(bytes, kind);
+    return memory && !*memory && context().release_now() ? try_to_allocate(bytes, kind) : std::move(memory);
   }
 
   LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory) override {
@@ -111,6 +107,20 @@ class GpuBackend final : public backend::Backend {
     HEDDLE_TRY(
         context().call(&Driver::cuMemHostRegister, memory.data(), memory.size(), cu::kHostPortable | cu::kHostMapped));
     return std::make_shared<Owned<void*, &Driver::cuMemHostUnregister>>(context(), memory.data());
+  }
+
+  std::optional<MemoryRange> memory_at(const void* pointer) override {
+    return open() ? range_at(context(), pointer) : std::nullopt;
+  }
+
+  LaunchResult<> prefetch(backend::Queue& queue, std::span<const std::byte> memory, const Backend* to) override {
+    return static_cast<GpuQueue&>(queue).prefetch(memory, device_of(to));
+  }
+
+  void advise(std::span<const std::byte> memory, MemoryAdvice advice, const Backend* about) override {
+    if (!open()) return;
+    context().status(&Driver::cuMemAdvise, cu::address_of(memory.data()), memory.size(),
+                     static_cast<cu::Advice>(advice), device_of(about));
   }
 
   std::uint64_t free_bytes() override {
@@ -175,8 +185,9 @@ class GpuBackend final : public backend::Backend {
       // The driver refuses to change a size that a kernel has relied on, which then stays.
       std::ignore = set_kernel_resources({});
     }
-    if (fault()) current_ = nullptr;
-    return {};
+    if (!fault()) return {};
+    current_ = nullptr;
+    return open();  // After a fault the driver may refuse the process a new context.
   }
 
  private:
@@ -187,6 +198,20 @@ class GpuBackend final : public backend::Backend {
     stager_ = std::make_shared<Stager>(*retained, settings_.cores);
     current_ = contexts_.emplace_back(std::move(*retained)).get();
     return {};
+  }
+
+  LaunchResult<std::unique_ptr<backend::Allocation>> try_to_allocate(std::size_t bytes, MemoryKind kind) const {
+    if (kind == MemoryKind::Device) return as_allocation(DeviceMemory::create(context(), &Driver::cuMemAlloc, bytes));
+    if (kind == MemoryKind::Managed) {
+      return as_allocation(DeviceMemory::create(context(), &Driver::cuMemAllocManaged, bytes, cu::kAttachGlobal));
+    }
+    return as_allocation(
+        PinnedMemory::create(context(), &Driver::cuMemHostAlloc, bytes, cu::kHostPortable | cu::kHostMapped));
+  }
+
+  static cu::Device device_of(const Backend* backend) {
+    const auto* gpu = dynamic_cast<const GpuBackend*>(backend);
+    return gpu ? gpu->device_ : cu::kHost;
   }
 
   Context& context() const { return *current_; }

@@ -1,5 +1,6 @@
 #include "backend/nvidia/gpu_module.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/format.hpp"
@@ -7,7 +8,7 @@
 namespace heddle::nvidia {
 namespace {
 
-using OwnedModule = Owned<cu::Module, &Driver::cuModuleUnload>;
+using OwnedModule = Owned<cu::Module, &Driver::cuModuleUnload, Release::WhenIdle>;
 
 /// Static and dynamic together, without an opt-in.
 constexpr std::uint64_t kUsualSharedBytes = 48 << 10;
@@ -22,13 +23,22 @@ class GpuModule final : public backend::Module {
       : image_(image), module_(std::move(module)), functions_(image.kernels.size) {}
 
   LaunchResult<> find_variables() {
+    Context& context = module_->context();
     for (const char* name : image_.gpu_code->variables) {
       cu::Address address = 0;
       std::size_t bytes = 0;
-      HEDDLE_TRY(module_->context().call(&Driver::cuModuleGetGlobal, &address, &bytes, module_->get(), name));
+      const cu::Status status = context.status(&Driver::cuModuleGetGlobal, &address, &bytes, module_->get(), name);
+      if (status == cu::Status::NotFound) continue;  // The assembler drops a file's own variable that nothing uses.
+      HEDDLE_TRY(context.checked(&Driver::cuModuleGetGlobal, status));
       variables_.push_back({name, {reinterpret_cast<std::byte*>(address), bytes}});
     }
     return {};
+  }
+
+  /// The driver loads a kernel when it is first asked for, and may then wait for those that are running, which may be
+  /// waiting for that kernel. A failure comes again when the kernel is used.
+  void load_functions() {
+    for (std::size_t index = 0; index < functions_.size(); ++index) std::ignore = function(index);
   }
 
   LaunchResult<backend::Function*> function(std::size_t index) override {
@@ -60,6 +70,8 @@ class GpuModule final : public backend::Module {
     static std::atomic<std::uint64_t> identities = 0;
     function.signature = &kernel;
     function.identity = ++identities;
+    function.synchronises_grid = std::ranges::any_of(
+        image_.gpu_code->cooperative_kernels, [&](const char* name) { return std::strcmp(name, kernel.name) == 0; });
     function.allowed_shared_bytes = kUsualSharedBytes - std::min(kUsualSharedBytes, attributes.static_shared_bytes);
     function.handle = handle;
     return {};
@@ -86,7 +98,7 @@ LaunchResult<OwnedModule> load_binary(Context& context, const abi::GpuBinary& bi
 
 }  // namespace
 
-DriverLaunch::DriverLaunch(const backend::Launch& launch) {
+DriverLaunch::DriverLaunch(const backend::Launch& launch) : cooperative_(function_of(launch).synchronises_grid) {
   const GpuFunction& function = function_of(launch);
   const abi::Table<abi::Parameter> parameters = function.signature->parameters;
   if (parameters.size > few_arguments_.size()) many_arguments_.resize(parameters.size);
@@ -100,8 +112,17 @@ DriverLaunch::DriverLaunch(const backend::Launch& launch) {
 
 LaunchResult<> DriverLaunch::submit(const OwnedStream& stream) const {
   const cu::KernelNode& n = node_;
-  return stream.context().call(&Driver::cuLaunchKernel, n.function, n.grid_x, n.grid_y, n.grid_z, n.block_x, n.block_y,
-                               n.block_z, n.shared_bytes, stream.get(), n.arguments, nullptr);
+  Context& context = stream.context();
+  if (cooperative_) {
+    const cu::Status status =
+        context.status(&Driver::cuLaunchCooperativeKernel, n.function, n.grid_x, n.grid_y, n.grid_z, n.block_x,
+                       n.block_y, n.block_z, n.shared_bytes, stream.get(), n.arguments);
+    // A grid whose blocks cannot all run at once is fine as long as it never reaches the barrier.
+    if (status != cu::Status::CooperativeLaunchTooLarge)
+      return context.checked(&Driver::cuLaunchCooperativeKernel, status);
+  }
+  return context.call(&Driver::cuLaunchKernel, n.function, n.grid_x, n.grid_y, n.grid_z, n.block_x, n.block_y,
+                      n.block_z, n.shared_bytes, stream.get(), n.arguments, nullptr);
 }
 
 LaunchResult<> allow_shared_memory(Context& context, const backend::Launch& launch) {
@@ -141,6 +162,7 @@ LaunchResult<std::unique_ptr<backend::Module>> load_module(Context& context, con
     if (loaded) {
       auto module = std::make_unique<GpuModule>(image, std::move(*loaded));
       HEDDLE_TRY(module->find_variables());
+      module->load_functions();
       return module;
     }
     // A cubin may be too new for the driver, and its PTX not.

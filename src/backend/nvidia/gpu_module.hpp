@@ -10,6 +10,7 @@ struct GpuFunction : backend::Function {
   cu::Function handle = nullptr;
   /// Unlike the handle, never used again for another function.
   std::uint64_t identity = 0;
+  bool synchronises_grid = false;
   /// The dynamic shared memory that the driver allows it. The device's lock guards it.
   mutable std::uint64_t allowed_shared_bytes = 0;
 };
@@ -28,6 +29,7 @@ class DriverLaunch {
   std::array<void*, 16> few_arguments_;
   std::vector<void*> many_arguments_;
   cu::KernelNode node_;
+  bool cooperative_;
 };
 
 inline const GpuFunction& function_of(const backend::Launch& launch) {

@@ -15,6 +15,15 @@ constexpr backend::Position kMostQueued = 896;
 constexpr backend::Position kMarkInterval = 128;
 constexpr auto kWorkerIdleTime = 200ms;
 
+/// Whether the driver waits for each kernel.
+bool launches_block() {
+  static const bool blocks = [] {
+    const char* value = secure_getenv("CUDA_LAUNCH_BLOCKING");
+    return value && std::string_view(value) == "1";
+  }();
+  return blocks;
+}
+
 class GpuTimestamp final : public backend::Timestamp {
  public:
   explicit GpuTimestamp(std::shared_ptr<const OwnedEvent> event) : event_(std::move(event)) {}
@@ -51,9 +60,7 @@ std::shared_ptr<GpuQueue> GpuQueue::create(OwnedStream stream, std::shared_ptr<S
 }
 
 GpuQueue::GpuQueue(OwnedStream stream, std::shared_ptr<Stager> stager, bool replays)
-    : stream_(std::move(stream)), stager_(std::move(stager)) {
-  if (replays) replayer_.emplace(stream_);
-}
+    : stream_(std::move(stream)), stager_(std::move(stager)), replays_(replays) {}
 
 GpuQueue::~GpuQueue() { context().queue_reached(this, position_); }
 
@@ -69,21 +76,36 @@ LaunchResult<> GpuQueue::launch(const backend::Launch& launch) {
   HEDDLE_TRY(allow_shared_memory(context(), launch));
   const Lock lock(mutex_);
   context().kernel_queued(this, position_ + 1, function_of(launch).signature->name);
-  const bool may_repeat = replayer_ && !shared_ && ++launches_in_a_row_ > Replayer::kShortestBatch;
+  const bool may_repeat = replays_ && !shared_ && ++launches_in_a_row_ > Replayer::kShortestBatch;
   if (has_backlog() || (may_repeat && start_worker())) {
-    defer(SavedLaunch{launch, {launch.arguments.begin(), launch.arguments.end()}});
+    defer(SavedLaunch(launch));
     return {};
   }
   HEDDLE_TRY(DriverLaunch(launch).submit(stream_));
   ++position_;
   count_submitted(1);
-  // With this variable the driver has waited for the kernel, which therefore cannot be the one that faults.
-  static const bool launches_block = [] {
-    const char* value = secure_getenv("CUDA_LAUNCH_BLOCKING");
-    return value && std::string_view(value) == "1";
-  }();
-  if (launches_block) advance(submitted_);
+  // The kernel has ended, so it cannot be the one that faults.
+  if (launches_block()) advance(submitted_);
   return {};
+}
+
+/// A graph counts as one command.
+LaunchResult<> GpuQueue::launch_all(std::span<const backend::Launch> launches) {
+  HEDDLE_TRY(usable());
+  Lock lock(mutex_);
+  if (has_backlog() || launches_block()) {
+    lock.unlock();
+    return Queue::launch_all(launches);
+  }
+  for (const backend::Launch& launch : launches) HEDDLE_TRY(allow_shared_memory(context(), launch));
+  ++position_;
+  for (const backend::Launch& launch : launches) {
+    context().kernel_queued(this, position_, function_of(launch).signature->name);
+  }
+  launches_in_a_row_ = 0;
+  LaunchResult<> submitted = replayer_.submit_recorded(launches);
+  count_submitted(1);  // Even after a failure, some of them may be running.
+  return submitted;
 }
 
 LaunchResult<> GpuQueue::enqueue(Action action) {
@@ -115,6 +137,14 @@ LaunchResult<> GpuQueue::fill(const backend::Fill& fill) {
   return enqueue({[this, fill] { return submit_fill(stream_, fill); }});
 }
 
+/// It is only a hint, which WSL's driver, for one, refuses.
+LaunchResult<> GpuQueue::prefetch(std::span<const std::byte> memory, cu::Device to) {
+  return enqueue({[this, memory, to]() -> LaunchResult<> {
+    context().status(&Driver::cuMemPrefetchAsync, cu::address_of(memory.data()), memory.size(), to, stream_.get());
+    return {};
+  }});
+}
+
 LaunchResult<> GpuQueue::call(std::function<void()> function) {
   HEDDLE_TRY(usable());
   const Lock lock(mutex_);
@@ -133,7 +163,7 @@ LaunchResult<> GpuQueue::wait_for(const std::shared_ptr<Queue>& other, Position 
   if (!gpu || gpu->submitted_ < position) {
     const auto wait_on_host = [this, other, position]() -> LaunchResult<> {
       HEDDLE_TRY(other->wait(position));
-      return context().call(&Driver::cuStreamSynchronize, stream_.get());
+      return context().wait(stream_.get());
     };
     return enqueue({.run = wait_on_host, .blocks = true});
   }
@@ -166,6 +196,7 @@ LaunchResult<void*> GpuQueue::native_handle() {
 
 void GpuQueue::count_submitted(std::size_t commands) {
   submitted_ += commands;
+  waits_before_ = context().waits_begun();
   // Without this mark, a wait only takes longer.
   if (submitted_ - std::max<Position>(last_mark_, completed_) >= kMarkInterval) std::ignore = add_mark();
 }
@@ -210,7 +241,10 @@ void GpuQueue::advance(Position position) const {
 backend::Position GpuQueue::position() const {
   if (!shared_ || is_forked_child()) return position_;
   const Lock lock(mutex_);
-  if (!std::exchange(just_marked_, false) && !has_backlog()) submitted_ = ++position_;
+  if (!std::exchange(just_marked_, false) && !has_backlog()) {
+    submitted_ = ++position_;
+    waits_before_ = context().waits_begun();
+  }
   return position_;
 }
 
@@ -220,20 +254,22 @@ bool GpuQueue::reached(Position position) const {
   if (is_forked_child() || position > submitted_) return false;
   const Lock lock(mutex_);
   if (position <= completed_) return true;
+  if (context().is_lost() || context().has_waited_since(waits_before_)) {
+    advance(submitted_);
+    return true;
+  }
   const auto* mark = mark_after(position);
   // The driver would not answer about the stream until the copy that is being submitted has ended.
   if (!mark && submitting_) return false;
-  if (!context().fault()) {
-    const cu::Status status = mark ? context().status(&Driver::cuEventQuery, mark->held->get())
-                                   : context().status(&Driver::cuStreamQuery, stream_.get());
-    if (status == cu::Status::NotReady) return false;
-    // Only a synchronisation, which now returns at once, prints what the kernels have printed.
-    const LaunchResult<> ended = status != cu::Status::Success
-                                     ? context().failure(mark ? "cuEventQuery" : "cuStreamQuery", status)
-                                 : mark ? context().call(&Driver::cuEventSynchronize, mark->held->get())
-                                        : context().call(&Driver::cuStreamSynchronize, stream_.get());
-    if (!ended) context().abandon_work(ended.error());
+  const cu::Event event = mark ? mark->held->get() : nullptr;
+  const cu::Status status =
+      event ? context().status(&Driver::cuEventQuery, event) : context().status(&Driver::cuStreamQuery, stream_.get());
+  if (status == cu::Status::NotReady) return false;
+  if (status != cu::Status::Success) {
+    context().abandon_work(context().failure(event ? "cuEventQuery" : "cuStreamQuery", status));
   }
+  // Only a wait prints what the kernels have printed. It returns at once, unless the query failed.
+  if (const LaunchResult<> ended = context().wait(stream_.get(), event); !ended) context().abandon_work(ended.error());
   advance(mark ? mark->position : submitted_.load());
   return true;
 }
@@ -244,8 +280,7 @@ void GpuQueue::wait(Lock& lock, Position position) {
   const auto* mark = mark_after(position);
   const auto [end, event] = mark ? *mark : Until<SharedEvent>{submitted_, nullptr};
   lock.unlock();
-  const LaunchResult<> ended = event ? context().call(&Driver::cuEventSynchronize, event->get())
-                                     : context().call(&Driver::cuStreamSynchronize, stream_.get());
+  const LaunchResult<> ended = context().wait(stream_.get(), event ? event->get() : nullptr);
   if (!ended) context().abandon_work(ended.error());
   lock.lock();
   advance(end);
@@ -337,22 +372,19 @@ void GpuQueue::run_launches(Lock& lock) {
   std::vector<std::uint64_t> kernels;
   for (const Command& command : backlog_) {
     const auto* saved = std::get_if<SavedLaunch>(&command);
-    if (!saved || !replayer_ || kernels.size() == Replayer::kLookAhead) break;
-    kernels.push_back(function_of(saved->launch).identity);
+    if (!saved || !replays_ || kernels.size() == Replayer::kLookAhead) break;
+    kernels.push_back(function_of(saved->get()).identity);
   }
-  std::vector<std::vector<std::byte>> arguments(batch_length(kernels));
+  const auto count = static_cast<std::ptrdiff_t>(batch_length(kernels));
+  const std::vector<Command> batch(std::move_iterator(backlog_.begin()), std::move_iterator(backlog_.begin() + count));
+  backlog_.erase(backlog_.begin(), backlog_.begin() + count);
   std::vector<backend::Launch> launches;
-  launches.reserve(arguments.size());
-  for (std::vector<std::byte>& own : arguments) {
-    auto& saved = std::get<SavedLaunch>(backlog_.front());
-    own = std::move(saved.arguments);
-    launches.emplace_back(saved.launch).arguments = own;
-    backlog_.pop_front();
-  }
+  launches.reserve(batch.size());
+  for (const Command& command : batch) launches.push_back(std::get<SavedLaunch>(command).get());
   lock.unlock();
   if (!context().fault()) {
     const LaunchResult<> done =
-        launches.size() == 1 ? DriverLaunch(launches.front()).submit(stream_) : replayer_->submit(launches);
+        launches.size() == 1 ? DriverLaunch(launches.front()).submit(stream_) : replayer_.submit(launches);
     if (!done) context().abandon_work(done.error());
   }
   lock.lock();

@@ -21,11 +21,13 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   ~GpuQueue() override;
 
   LaunchResult<> launch(const backend::Launch& launch) override;
+  LaunchResult<> launch_all(std::span<const backend::Launch> launches) override;
   LaunchResult<> copy(const backend::Copy& copy) override;
   LaunchResult<> fill(const backend::Fill& fill) override;
   LaunchResult<> call(std::function<void()> function) override;
   LaunchResult<> wait_for(const std::shared_ptr<Queue>& other, backend::Position position) override;
   LaunchResult<std::shared_ptr<const backend::Timestamp>> mark(bool timed) override;
+  LaunchResult<> prefetch(std::span<const std::byte> memory, cu::Device to);
 
   backend::Position position() const override;
   bool reached(backend::Position position) const override;
@@ -38,10 +40,6 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   using Position = backend::Position;
   using SharedEvent = std::shared_ptr<const OwnedEvent>;
 
-  struct SavedLaunch {
-    backend::Launch launch;
-    std::vector<std::byte> arguments;
-  };
   /// Submits work to the stream. If it `blocks`, that work has ended when it returns.
   struct Action {
     std::function<LaunchResult<>()> run;
@@ -81,7 +79,8 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
 
   const OwnedStream stream_;
   const std::shared_ptr<Stager> stager_;
-  std::optional<Replayer> replayer_;
+  Replayer replayer_{stream_};
+  const bool replays_;
 
   mutable std::mutex mutex_;
   std::condition_variable work_arrived_, work_submitted_;
@@ -91,6 +90,8 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   mutable std::deque<Until<SharedEvent>> marks_;
   mutable std::deque<Until<std::shared_ptr<const void>>> kept_alive_;
   Position last_mark_ = 0;
+  /// The context's `waits_begun` just after the last submission.
+  mutable std::uint64_t waits_before_ = 0;
   std::size_t launches_in_a_row_ = 0;
   bool submitting_ = false;  ///< A thread has taken commands from the backlog, and is running them.
   bool dropped_ = false;     ///< Only the worker still refers to the queue.

@@ -6,7 +6,7 @@
 namespace heddle::nvidia {
 namespace {
 
-constexpr std::size_t kTrialsEachWay = 3, kMostSequences = 16;
+constexpr std::size_t kTrialsEachWay = 3, kMostSequences = 64;
 
 }  // namespace
 
@@ -22,6 +22,16 @@ std::size_t batch_length(std::span<const std::uint64_t> kernels) {
   return 1;
 }
 
+bool SavedLaunch::update(const backend::Launch& launch) {
+  if (launch.grid == launch_.grid && launch.block == launch_.block && launch.shared_bytes == launch_.shared_bytes &&
+      std::ranges::equal(launch.arguments, arguments_)) {
+    return false;
+  }
+  launch_ = launch;
+  arguments_.assign(launch.arguments.begin(), launch.arguments.end());
+  return true;
+}
+
 Replayer::Sequence& Replayer::sequence_of(std::span<const backend::Launch> launches) {
   std::vector<std::uint64_t> kernels;
   kernels.reserve(launches.size());
@@ -31,6 +41,9 @@ Replayer::Sequence& Replayer::sequence_of(std::span<const backend::Launch> launc
   } else {
     if (sequences_.size() == kMostSequences) sequences_.pop_back();
     sequences_.push_front({std::move(kernels)});
+    // A graph's nodes are not launched cooperatively.
+    sequences_.front().decided =
+        std::ranges::any_of(launches, [](const auto& launch) { return function_of(launch).synchronises_grid; });
   }
   return sequences_.front();
 }
@@ -39,10 +52,13 @@ LaunchResult<Replayer::Graph> Replayer::build(std::span<const backend::Launch> l
   Context& context = stream_.context();
   auto description = decltype(Graph::description)::create(context, &Driver::cuGraphCreate, 0);
   if (!description) return description.error();
-  std::vector<cu::GraphNode> nodes(launches.size());
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    HEDDLE_TRY(context.call(&Driver::cuGraphAddKernelNode, &nodes[i], description->get(), i ? &nodes[i - 1] : nullptr,
-                            i ? 1 : 0, DriverLaunch(launches[i]).node()));
+  std::vector<Node> nodes;
+  for (const backend::Launch& launch : launches) {
+    cu::GraphNode node = nullptr;
+    HEDDLE_TRY(context.call(&Driver::cuGraphAddKernelNode, &node, description->get(),
+                            nodes.empty() ? nullptr : &nodes.back().handle, nodes.empty() ? 0 : 1,
+                            DriverLaunch(launch).node()));
+    nodes.push_back({node, SavedLaunch(launch)});
   }
   auto executable =
       decltype(Graph::executable)::create(context, &Driver::cuGraphInstantiateWithFlags, description->get(), 0);
@@ -90,10 +106,11 @@ void Replayer::decide(Sequence& sequence) const {
   sequence.decided = true;
 }
 
-LaunchResult<> Replayer::replay(const Graph& graph, std::span<const backend::Launch> launches) const {
+LaunchResult<> Replayer::replay(Graph& graph, std::span<const backend::Launch> launches) const {
   Context& context = stream_.context();
   for (std::size_t i = 0; i < launches.size(); ++i) {
-    HEDDLE_TRY(context.call(&Driver::cuGraphExecKernelNodeSetParams, graph.executable.get(), graph.nodes[i],
+    if (!graph.nodes[i].current.update(launches[i])) continue;
+    HEDDLE_TRY(context.call(&Driver::cuGraphExecKernelNodeSetParams, graph.executable.get(), graph.nodes[i].handle,
                             DriverLaunch(launches[i]).node()));
   }
   return context.call(&Driver::cuGraphLaunch, graph.executable.get(), stream_.get());
@@ -106,6 +123,15 @@ LaunchResult<> Replayer::run(Sequence& sequence, std::span<const backend::Launch
   }
   for (const backend::Launch& launch : launches) HEDDLE_TRY(DriverLaunch(launch).submit(stream_));
   return {};
+}
+
+LaunchResult<> Replayer::submit_recorded(std::span<const backend::Launch> launches) {
+  Sequence& sequence = sequence_of(launches);
+  if (std::exchange(sequence.visited, true) && !sequence.decided) {
+    drop_graph(sequence);
+    if (LaunchResult<Graph> graph = build(launches)) sequence.graph.emplace(std::move(*graph));
+  }
+  return run(sequence, launches);
 }
 
 // A failure in timing or in a graph costs only the graph.

@@ -8,10 +8,12 @@
 namespace heddle::nvidia {
 namespace {
 
-constexpr std::size_t kChunkBytes = 2 << 20;
+constexpr std::size_t kChunkBytes = 2 << 20, kSmallBytes = 64 << 10;
 
-LaunchResult<> synchronize(const OwnedStream& stream) {
-  return stream.context().call(&Driver::cuStreamSynchronize, stream.get());
+LaunchResult<> synchronize(const OwnedStream& stream) { return stream.context().wait(stream.get()); }
+
+LaunchResult<> send(const OwnedStream& stream, const void* to, const void* from, std::size_t bytes) {
+  return stream.context().call(&Driver::cuMemcpyAsync, cu::address_of(to), cu::address_of(from), bytes, stream.get());
 }
 
 }  // namespace
@@ -40,23 +42,18 @@ class Stager::Job {
     return {offset, std::min(kChunkBytes, all - offset)};
   }
 
-  static LaunchResult<> send(const Slot& slot, const void* to, const void* from, std::size_t bytes) {
-    return slot.stream.context().call(&Driver::cuMemcpyAsync, cu::address_of(to), cu::address_of(from), bytes,
-                                      slot.stream.get());
-  }
-
   LaunchResult<> upload(Slot* slot, Slot* other) {
     for (Chunk chunk = take(); chunk.bytes; chunk = take(), std::swap(slot, other)) {
       HEDDLE_TRY(synchronize(slot->stream));
       std::memcpy(slot->memory.get(), copy_.from.data + chunk.offset, chunk.bytes);
-      HEDDLE_TRY(send(*slot, copy_.to.data + chunk.offset, slot->memory.get(), chunk.bytes));
+      HEDDLE_TRY(send(slot->stream, copy_.to.data + chunk.offset, slot->memory.get(), chunk.bytes));
     }
     return {};
   }
 
   LaunchResult<> download(Slot* slot, Slot* other) {
     for (Chunk arriving{}, next = take(); arriving.bytes || next.bytes; std::swap(slot, other)) {
-      if (next.bytes) HEDDLE_TRY(send(*slot, slot->memory.get(), copy_.from.data + next.offset, next.bytes));
+      if (next.bytes) HEDDLE_TRY(send(slot->stream, slot->memory.get(), copy_.from.data + next.offset, next.bytes));
       if (arriving.bytes) {
         HEDDLE_TRY(synchronize(other->stream));
         std::memcpy(copy_.to.data + arriving.offset, other->memory.get(), arriving.bytes);
@@ -90,22 +87,45 @@ bool Stager::add_slot() {
   return true;
 }
 
+std::optional<PinnedMemory> Stager::take_small_buffer() {
+  std::optional<PinnedMemory> buffer;
+  const std::lock_guard lock(small_mutex_);
+  if (!small_buffers_.empty()) {
+    buffer.emplace(std::move(small_buffers_.back()));
+    small_buffers_.pop_back();
+  } else if (auto created = PinnedMemory::create(*context_, &Driver::cuMemHostAlloc, kSmallBytes, 0)) {
+    buffer.emplace(std::move(*created));
+  }
+  return buffer;
+}
+
+// A copy that waits for its stream inside the driver may hold up other threads' calls meanwhile, so the stream is
+// waited for here. A small result is read through pinned memory, which needs only one wait.
 LaunchResult<> Stager::copy(const Transfer& transfer, const OwnedStream& stream) {
+  const std::size_t bytes = transfer.copy.extent.volume();
+  const bool is_small_download = transfer.to == cu::MemoryType::Pageable && transfer.from == cu::MemoryType::Device &&
+                                 transfer.is_contiguous() && bytes <= kSmallBytes;
+  if (std::optional<PinnedMemory> buffer = is_small_download ? take_small_buffer() : std::nullopt) {
+    HEDDLE_TRY(send(stream, buffer->get(), transfer.copy.from.data, bytes));
+    HEDDLE_TRY(synchronize(stream));
+    std::memcpy(transfer.copy.to.data, buffer->get(), bytes);
+    const std::lock_guard lock(small_mutex_);
+    small_buffers_.push_back(std::move(*buffer));
+    return {};
+  }
+
+  HEDDLE_TRY(synchronize(stream));
   std::size_t threads = threads_for(transfer);
   std::unique_lock lock(mutex_, std::defer_lock);
   if (threads > 1) {
-    HEDDLE_TRY(synchronize(stream));
     lock.lock();
     while (slots_.size() < 2 * threads && add_slot()) {
     }
     threads = std::min(threads, slots_.size() / 2);
   }
   if (threads < 2) {
-    LaunchResult<> result = transfer.submit(stream);
-    if (result) result = synchronize(stream);
-    // The caller may free its memory as soon as it hears of a failure, so whatever was queued must have ended.
-    if (!result) std::ignore = synchronize(stream);
-    return result;
+    HEDDLE_TRY(transfer.submit(stream));
+    return synchronize(stream);
   }
 
   Job job(transfer);

@@ -1,5 +1,5 @@
-// Large copies of pageable memory. The driver moves it through pinned memory with one thread, which cannot fill the
-// link; this uses several.
+// Copies of pageable memory. The driver moves it through pinned memory with one thread, which cannot fill the link;
+// this uses several for a large copy.
 #pragma once
 
 #include "backend/nvidia/transfer.hpp"
@@ -25,10 +25,13 @@ class Stager {
 
   unsigned threads_for(const Transfer& transfer) const;
   bool add_slot();
+  std::optional<PinnedMemory> take_small_buffer();
 
   const std::shared_ptr<Context> context_;
   const unsigned cores_;
-  std::mutex mutex_;         ///< Held for the whole of a copy.
+  std::mutex small_mutex_;
+  std::vector<PinnedMemory> small_buffers_;  ///< Those not in use.
+  std::mutex mutex_;                         ///< Held for the whole of a copy.
   std::vector<Slot> slots_;  ///< Two for each thread, so that one is in transit while it works on the other.
 };
 
