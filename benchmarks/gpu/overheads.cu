@@ -55,6 +55,25 @@ void launches(cudaStream_t stream) {
     launch(i);
     check(cudaStreamSynchronize(stream));
   });
+  measure("launch_and_read", 1000, [&](int i) {
+    launch(i);
+    check(cudaMemcpyAsync(&first, values, sizeof first, cudaMemcpyDeviceToHost, stream));
+    check(cudaStreamSynchronize(stream));
+  });
+
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  for (int i = 0; i < 32; ++i) add<<<kBlocks, kThreads, 0, stream>>>(values, 1);
+  check(cudaStreamEndCapture(stream, &graph));
+  check(cudaGraphInstantiate(&executable, graph, 0));
+  measure("graph_of_32", 300, [&](int) {
+    expected += 32;
+    check(cudaGraphLaunch(executable, stream));
+  });
+  check(cudaGraphExecDestroy(executable));
+  check(cudaGraphDestroy(graph));
+
 #ifdef __HEDDLE__
   const heddle::Stream own = heddle::Device::best().value().create_stream().value();
   measure("kernel_loop", 10000, [&](int i) {

@@ -22,16 +22,17 @@ constexpr abi::Kernel kernel_named(const char* name, abi::Table<abi::Parameter> 
   return kernel;
 }
 constexpr abi::Kernel kKernels[] = {kernel_named("append", {kAppendParameters, 2}), kernel_named("crash"),
-                                    kernel_named("hungry"), kernel_named("needs_math")};
-enum KernelIndex { kAppend, kCrash, kHungry, kNeedsMath };
+                                    kernel_named("hungry"), kernel_named("needs_math"), kernel_named("meet")};
+enum KernelIndex { kAppend, kCrash, kHungry, kNeedsMath, kMeet };
 constexpr abi::GpuBinary kBinaries[] = {
     {"\177ELF", abi::GpuFormat::Cubin, 90}, {"\177ELF", abi::GpuFormat::Cubin, 86}, {kPtx, abi::GpuFormat::Ptx, 80}};
 constexpr abi::MissingKernel kMissing[] = {{"needs_math", "no libdevice"}};
-constexpr const char* kVariables[] = {"table"};
-constexpr abi::GpuCode kCode{{kBinaries, 3}, {kMissing, 1}, {kVariables, 1}, nullptr};
+constexpr const char* kVariables[] = {"table", "dropped"};
+constexpr const char* kCooperative[] = {"meet"};
+constexpr abi::GpuCode kCode{{kBinaries, 3}, {kMissing, 1}, {kVariables, 2}, nullptr, {kCooperative, 1}};
 constexpr abi::Image kImage = [] {
   abi::Image image{};
-  image.kernels = {kKernels, 4};
+  image.kernels = {kKernels, 5};
   image.gpu_code = &kCode;
   return image;
 }();
@@ -300,6 +301,117 @@ TEST_F(Backend, LargePageableCopiesAreStagedOrElseLeftToTheDriver) {
     EXPECT_TRUE(received == sent);
     EXPECT_EQ(driver->pageable_copies, can_pin ? 0 : 2);
   }
+}
+
+TEST_F(Backend, NoCopyIsStillRunningWhenAFailureIsReported) {
+  for (const char* function :
+       {"cuStreamSynchronize", "cuStreamQuery", "cuEventSynchronize", "cuEventQuery", "cuMemcpyAsync"}) {
+    for (const std::size_t bytes : {4 << 10, 1 << 20, 16 << 20}) {
+      for (const bool is_pinned : {false, true}) {
+        SCOPED_TRACE(testing::Message() << function << ' ' << bytes << ' ' << is_pinned);
+        const Gpu gpu(device());
+        const auto memory = gpu.allocate(bytes), pinned = gpu.allocate(bytes, MemoryKind::Pinned);
+        std::vector<std::byte> pageable(bytes);
+        driver->failing_function = function;
+        if (gpu.queue->copy(bytes_copy(is_pinned ? pinned->data() : pageable.data(), memory->data(), bytes))) {
+          if (std::string_view(function).starts_with("cuEvent")) gpu.queue->mark(false).value();
+          const backend::Position end = gpu.queue->position();
+          if (!gpu.queue->reached(end)) gpu.queue->wait(end).value();
+        }
+        EXPECT_EQ(driver->pending, 0);
+        driver->failing_function = "";
+      }
+    }
+  }
+}
+
+TEST_F(Backend, TheRowsBeforeOneThatIsRefusedHaveEnded) {
+  const Gpu gpu(device());
+  const auto pinned = gpu.allocate(64, MemoryKind::Pinned);
+  const backend::Copy slices{{pinned->data(), 4, 16}, {gpu.log->data(), 4, 16}, {2, 2, 3}, nullptr};
+  for (int call = 1; call < 20; ++call) {
+    driver->failing_call = driver->calls + call;
+    if (!gpu.queue->copy(slices)) EXPECT_EQ(driver->pending, 0) << call;
+    driver->failing_call = 0;
+    gpu.finish();
+  }
+}
+
+TEST_F(Backend, AWaitForTheContextSettlesEveryQueueWithNoFurtherCall) {
+  const Gpu gpu(device());
+  gpu.append(1);
+  gpu.device->wait_for_foreign_work().value();
+  const int calls = driver->calls;
+  EXPECT_TRUE(gpu.queue->reached(gpu.queue->position()));
+  EXPECT_EQ(driver->calls, calls);
+  gpu.append(2);
+  EXPECT_FALSE(gpu.queue->reached(gpu.queue->position()));
+}
+
+TEST_F(Backend, AFreeWaitsForQueuedKernelsUnlessMemoryRunsOut) {
+  constexpr std::size_t kMoreThanHalf = std::size_t{50} << 30;
+  const Gpu gpu(device());
+  gpu.append(1);
+  gpu.allocate(kMoreThanHalf);
+  EXPECT_EQ(driver->pending, 1);
+  gpu.allocate(kMoreThanHalf);
+  gpu.finish();
+  EXPECT_GT(gpu.device->free_bytes(), kMoreThanHalf);
+}
+
+TEST_F(Backend, AKernelThatMaySynchroniseItsGridIsLaunchedCooperativelyIfItFits) {
+  const Gpu gpu(device());
+  const backend::Launch fits{gpu.module->function(kMeet).value(), {132}, {32}, 0, {}};
+  for (int visit = 0; visit < 3; ++visit) gpu.queue->launch_all(std::array{fits, fits}).value();
+  gpu.queue->launch({fits.function, {1 << 20}, {32}, 0, {}}).value();
+  gpu.append(1);
+  EXPECT_EQ(driver->cooperative_launches, 6);
+  EXPECT_EQ(driver->launches, 8);
+}
+
+TEST_F(Backend, ARecordedSequenceBecomesAGraphInWhichOnlyChangesAreSet) {
+  const Gpu gpu(device());
+  struct {
+    void* log;
+    long value;
+  } arguments[] = {{gpu.log->data(), 0}, {gpu.log->data(), 9}};
+  const auto launch = [&](int i) {
+    return backend::Launch{
+        gpu.module->function(kAppend).value(), {}, {}, 0, std::as_bytes(std::span(arguments + i, 1))};
+  };
+  for (const int value : {1, 2, 2, 3}) {
+    arguments[0].value = value;
+    gpu.queue->launch_all(std::array{launch(0), launch(1)}).value();
+  }
+  EXPECT_THAT(gpu.read_log(), ElementsAre(1, 9, 2, 9, 2, 9, 3, 9));
+  EXPECT_EQ(driver->graph_launches, 3);
+  EXPECT_EQ(driver->node_updates, 1);
+}
+
+TEST_F(Backend, HintsReachTheDriverWhichMayRefuseThem) {
+  const Gpu gpu(device());
+  const auto managed = gpu.allocate(64, MemoryKind::Managed);
+  const std::span memory(managed->data(), 64);
+  gpu.device->advise(memory, MemoryAdvice::SetAccessedBy, gpu.device.get());
+  EXPECT_EQ(driver->advice, 5);
+  for (const auto& [to, number] : {std::pair<backend::Backend*, int>{gpu.device.get(), 0}, {nullptr, -1}}) {
+    gpu.device->prefetch(*gpu.queue, memory, to).value();
+    gpu.finish();
+    EXPECT_EQ(driver->prefetched_to, number);
+  }
+  driver->failing_function = "cuMemPrefetchAsync";
+  EXPECT_TRUE(gpu.device->prefetch(*gpu.queue, memory, nullptr));
+}
+
+TEST_F(Backend, KnowsTheMemoryOfOtherLibraries) {
+  const auto mine = device();
+  const Gpu theirs(device());
+  for (const MemoryKind kind : {MemoryKind::Device, MemoryKind::Pinned, MemoryKind::Managed}) {
+    const auto memory = theirs.allocate(100, kind);
+    const MemoryRange range = mine->memory_at(memory->data() + 99).value_or(MemoryRange{});
+    EXPECT_EQ(std::tuple(range.start, range.bytes, range.kind), std::tuple(memory->data(), 100U, kind));
+  }
+  EXPECT_FALSE(mine->memory_at(&mine));
 }
 
 TEST_F(Backend, AFaultNamesTheKernelsThatMayHaveBeenRunningAndLastsUntilAReset) {

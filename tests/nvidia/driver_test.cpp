@@ -1,5 +1,7 @@
 // Loading NVIDIA's libraries, and the stand-in's own strictness.
+#include "backend/nvidia/ptx_image.hpp"
 #include "core/os/nvidia_files.hpp"
+#include "core/os/subprocess.hpp"
 #include "stand_in_driver.hpp"
 
 namespace heddle::test {
@@ -125,6 +127,64 @@ TEST(Loading, AToolkitsOwnLibrariesLoad) {
   int major = 0, minor = 0;
   EXPECT_EQ(version.address(&major, &minor), 0);
   EXPECT_GE(major, 12);
+}
+
+TEST(Loading, CusparseWithAnotherToolkitsLinkerFailsAloneWithTheLoadersMessage) {
+  const os::TemporaryDirectory folder;
+  const auto build = [&](const char* library, const char* source, const os::Command& flags) {
+    os::write_file(folder.path() / "source.c", source);
+    os::Command command = {HEDDLE_C_COMPILER, "-shared", "-fPIC", "source.c", "-o", library};
+    command.insert(command.end(), flags.begin(), flags.end());
+    ASSERT_EQ(os::run(command, folder.path()).status, 0);
+  };
+  build("libolderJitLink.so", "void __nvJitLinkComplete_12_1(void) {}", {});
+  build("libcusparse.so.12", "void __nvJitLinkComplete_12_4(void); void f(void) { __nvJitLinkComplete_12_4(); }",
+        {"-Wl,--no-as-needed", folder.path() / "libolderJitLink.so"});
+  build("libcublas.so.12", "void cublasCreate_v2(void) {}", {});
+
+  const StandIn driver;
+  const auto devices = make_devices(driver.load(), {}).value();
+  const Search sparse = load_library(LibraryKind::Cusparse, {folder.path() / "libcusparse.so.12"});
+  EXPECT_THAT(sparse.library.error().find<GpuError::DriverLibraryUnavailable>()->reason,
+              AllOf(HasSubstr("cuSPARSE cannot be loaded"), HasSubstr("undefined symbol: __nvJitLinkComplete_12_4")));
+  EXPECT_TRUE(load_library(LibraryKind::Cublas, {folder.path() / "libcublas.so.12"}).library);
+  EXPECT_TRUE(devices[0]->allocate(16, MemoryKind::Device).value());
+}
+
+TEST(PtxImage, HasTheKernelsParametersAndVariablesThatThePtxDeclares) {
+  const PtxImage image({{R"(
+.extern .func (.param .b32 result) vprintf
+(
+	.param .b64 vprintf_param_0
+);
+.global .align 1 .b8 $str[2] = {65};
+.global .align 4 .u32 counter = 40;
+.const .align 4 .b8 _ZN1a5tableE[16];
+.visible .entry first(
+	.param .u8 first_param_0,
+	.param .align 16 .b8 first_param_1[32],
+	.param .u64 .ptr .align 1 first_param_2,
+	.param .f32 first_param_3
+)
+.maxntid 128, 1, 1
+{
+	.param .b64 param0;
+}
+.entry second()
+{
+})",
+                         abi::GpuFormat::Ptx, 90}});
+  const abi::Table<abi::Kernel> kernels = image.get().kernels;
+  ASSERT_EQ(kernels.size, 2U);
+  std::vector<unsigned> layout;
+  for (const auto [offset, size] : kernels[0].parameters) layout.insert(layout.end(), {offset, size});
+  EXPECT_THAT(layout, ElementsAre(0, 1, 16, 32, 48, 8, 56, 4));
+  EXPECT_EQ(kernels[0].argument_bytes, 60U);
+  EXPECT_EQ(kernels[0].max_threads_per_block, 128U);
+  EXPECT_STREQ(kernels[1].name, "second");
+  EXPECT_EQ(kernels[1].parameters.size, 0U);
+  const abi::Table<const char*> variables = image.get().gpu_code->variables;
+  EXPECT_THAT(std::vector<std::string>(variables.begin(), variables.end()), ElementsAre("counter", "_ZN1a5tableE"));
 }
 
 // The numbers are those that an H100 gave, with driver 580.

@@ -133,6 +133,36 @@ TEST_F(Situation, ALibrarySharesAProcessWithNvidiasRuntimeInEitherOrder) {
   }
 }
 
+class WithoutHeddlecc : public Situation {
+ protected:
+  os::Finished compile(const os::Command& variables) const {
+    return with(join({"HEDDLE_COMPILER=./absent", "HEDDLE_CUDA_ROOT=" HEDDLE_TOOLKIT}, variables),
+                {kPrograms / "without_heddlecc"});
+  }
+  static bool has_nvrtc() {
+    return std::filesystem::exists(HEDDLE_TOOLKIT "/lib64/libnvrtc.so.13") ||
+           std::filesystem::exists(HEDDLE_TOOLKIT "/lib64/libnvrtc.so.12");
+  }
+  static constexpr const char* kWorks = "7, 64 threads, 16 bytes\nbad.cu:2\n";
+};
+
+TEST_F(WithoutHeddlecc, NvrtcCompilesForTheGpu) {
+  if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
+  EXPECT_THAT(compile({}), Prints(kWorks));
+  EXPECT_THAT(compile({"STAND_IN_CAPABILITY=200"}), Prints(kWorks)) << "a GPU that NVRTC does not know gets PTX";
+}
+
+TEST_F(WithoutHeddlecc, ADriverOlderThanNvrtcGetsACubinOrElseTheErrorHasBothVersions) {
+  if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
+  EXPECT_THAT(compile({"STAND_IN_VERSION=12000", "STAND_IN_PTX=70", "STAND_IN_CUBINS=1"}), Prints(kWorks));
+  EXPECT_THAT(compile({"STAND_IN_VERSION=12000", "STAND_IN_PTX=70"}).errors,
+              ContainsRegex("returned 222.*NVRTC 1[23]\\.[0-9]+ compiled it, and the driver is for CUDA 12\\.0"));
+}
+
+TEST_F(WithoutHeddlecc, TheErrorSaysWhyNvrtcIsNoHelp) {
+  EXPECT_THAT(compile({"HEDDLE_DEVICE=cpu"}).errors, AllOf(HasSubstr("no './absent'"), HasSubstr("only for a GPU")));
+}
+
 class GpuCode : public Situation {
  protected:
   os::Finished compile(const std::string& source, const os::Command& flags, const std::string& toolkit = ".") const {
@@ -208,6 +238,60 @@ TEST_F(GpuCode, RoundsAsNvccDoes) {
               Succeeds());
   EXPECT_THAT(ptx(), AllOf(HasSubstr("mul.rn.f32"), HasSubstr("add.rn.f32"), HasSubstr("sqrt.rn.f32"),
                            HasSubstr("div.rn.f32")));
+}
+
+TEST_F(GpuCode, GivesUpAccuracyOnlyAsTheFlagsAllow) {
+  if (!has_toolkit()) GTEST_SKIP() << "no CUDA toolkit is installed";
+  const std::string source =
+      "__global__ void k(float* x) { x[0] = sinf(x[1]) / sqrtf(x[2]); x[3] = __fdiv_rn(x[4], x[5]); }";
+  EXPECT_THAT(compile(source, {"-c", "--use_fast_math"}, HEDDLE_TOOLKIT), Succeeds());
+  EXPECT_THAT(ptx(), AllOf(HasSubstr("sin.approx.ftz"), HasSubstr("sqrt.approx.ftz"), HasSubstr("div.approx.ftz"),
+                           HasSubstr("div.rn.ftz")));
+  EXPECT_THAT(compile(source, {"-c", "-prec-div=false", "-maxrregcount=24"}, HEDDLE_TOOLKIT), Succeeds());
+  EXPECT_THAT(ptx(), AllOf(HasSubstr("div.full.f32"), HasSubstr("sqrt.rn.f32"), Not(HasSubstr("sin.approx")),
+                           HasSubstr(".maxnreg 24")));
+}
+
+TEST_F(GpuCode, AccessesMemoryAsNvccDoes) {
+  EXPECT_THAT(compile(R"(
+    extern "C" {
+    __global__ void barrier(int* __restrict__ data, const short* __restrict__ in) {
+      data[threadIdx.x] = 111;
+      __syncthreads();
+      const int next = data[threadIdx.x ^ 1];
+      __syncthreads();
+      data[threadIdx.x] = next + in[0];
+    }
+    __global__ void wide(int4* to, const int4* from) { to[threadIdx.x] = from[threadIdx.x]; }
+    __global__ void hinted(double* x, char* y) { x[0] = __ldg(x + 1); y[0] = __ldcg(y + 1); }
+    __global__ void scoped(int* x) { x[1] = atomicCAS(x, 1, 2) + atomicSub_system(x + 2, 3); }
+    __device__ const int table[20000] = {1, 2};
+    __global__ void look_up(int* x) { *x = table[*x]; }
+    })",
+                      {"-c", "-arch=compute_80"}),
+              Succeeds());
+  EXPECT_THAT(ptx(),
+              AllOf(HasSubstr(", 111;"), HasSubstr("ld.global.nc.s16"), HasSubstr("ld.global.v4.b32"),
+                    HasSubstr("st.global.v4.b32"), HasSubstr("ld.global.nc.b64"), HasSubstr("ld.volatile.global.b8"),
+                    HasSubstr("atom.relaxed.gpu.global.cas"), HasSubstr("atom.sys.add.u32"), Not(HasSubstr(".const"))));
+}
+
+TEST_F(GpuCode, SurvivesADeviceLinkAndSynchronisesTheGrid) {
+  write("meet.cu",
+        "#include <cooperative_groups.h>\n__device__ int shared_count;\n"
+        "__device__ void meet() { cooperative_groups::this_grid().sync(); ++shared_count; }");
+  ASSERT_THAT(heddlecc({"-dc", "meet.cu"}), Succeeds());
+  const std::string source =
+      "extern __device__ int shared_count; static __device__ int own; __device__ void meet();\n"
+      "static __global__ void k() { meet(); ++own; meet(); }\n"
+      "int main() { void* p; cudaDeviceProp d; cudaLaunchCooperativeKernel((void*)k, 2, 32, nullptr);\n"
+      "cudaGetSymbolAddress(&p, shared_count); cudaGetSymbolAddress(&p, own); cudaGetDeviceProperties(&d, 0);\n"
+      "puts(d.name); return cudaGetLastError(); }";
+  ASSERT_THAT(compile(source, {"-rdc=true", "meet.o", "-arch=sm_90"}, has_toolkit() ? HEDDLE_TOOLKIT : "."),
+              Succeeds());
+  EXPECT_THAT(read("dump/device-link.compute_90.ptx"), HasSubstr("%envreg1"));
+  EXPECT_THAT(with({}, {at("a.out")}), Prints("Stand-in GPU 0\n"));
+  EXPECT_NE(with({"STAND_IN_LACKS=cuLaunchCooperativeKernel"}, {at("a.out")}).status, 0);
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ inline constexpr const char* kPtx =
     ".version 8.0\n.target sm_80\n.address_size 64\n.global .align 4 .b8 table[64];\n"
     ".entry append(.param .u64 log, .param .u32 value) { ret; }\n"
     ".entry crash() { ret; }\n"
+    ".entry meet() { ret; }\n"
     ".entry hungry() .maxnreg 128 { ret; }\n";
 
 }  // namespace heddle::test

@@ -3,6 +3,9 @@
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
 #include <gtest/gtest.h>
+#if __has_include(<nvrtc.h>)
+#include <nvrtc.h>
+#endif
 
 #include "backend/nvidia/driver_types.hpp"
 
@@ -48,6 +51,7 @@ STANDS_FOR(DeviceAttribute, CUdevice_attribute);
 STANDS_FOR(FunctionAttribute, CUfunction_attribute);
 STANDS_FOR(Limit, CUlimit);
 STANDS_FOR(PointerAttribute, CUpointer_attribute);
+STANDS_FOR(Advice, CUmem_advise);
 STANDS_FOR(JitOption, CUjit_option);
 STANDS_FOR(MemoryType, CUmemorytype);
 STANDS_FOR(Copy2d, CUDA_MEMCPY2D_v2);
@@ -56,6 +60,15 @@ STANDS_FOR(KernelNode, CUDA_KERNEL_NODE_PARAMS_v2);
 #define HEDDLE_DRIVER_FUNCTION(need, name, suffix, version, parameters) \
   static_assert(std::is_same_v<Theirs<cu::Status parameters>*, PFN_##name##_v##version>);
 #include "backend/nvidia/driver_functions.def"
+
+#if __has_include(<nvrtc.h>)
+STANDS_FOR(CompileStatus, nvrtcResult);
+STANDS_FOR(Program, nvrtcProgram);
+static_assert(static_cast<int>(cu::CompileStatus::Success) == NVRTC_SUCCESS);
+#define HEDDLE_NVRTC_FUNCTION(name, parameters) \
+  static_assert(std::is_same_v<Theirs<cu::CompileStatus parameters>, decltype(name)>);
+#include "backend/nvidia/nvrtc_functions.def"
+#endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments name members.
 #define FIELD(Struct, ours, theirs)                                                   \
@@ -105,6 +118,14 @@ SAME(Status::NotFound, CUDA_ERROR_NOT_FOUND);
 SAME(Status::NotReady, CUDA_ERROR_NOT_READY);
 SAME(Status::LaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
 SAME(Status::PeerAccessAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+SAME(Status::HostMemoryAlreadyRegistered, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+SAME(Status::CooperativeLaunchTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+SAME(Advice::SetReadMostly, CU_MEM_ADVISE_SET_READ_MOSTLY);
+SAME(Advice::UnsetAccessedBy, CU_MEM_ADVISE_UNSET_ACCESSED_BY);
+SAME(kHost, CU_DEVICE_CPU);
+SAME(PointerAttribute::IsManaged, CU_POINTER_ATTRIBUTE_IS_MANAGED);
+SAME(PointerAttribute::RangeStart, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
+SAME(PointerAttribute::RangeBytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE);
 SAME(FunctionAttribute::SharedBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
 SAME(FunctionAttribute::LocalBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
 SAME(FunctionAttribute::Registers, CU_FUNC_ATTRIBUTE_NUM_REGS);
@@ -171,6 +192,9 @@ SAME(DeviceAttribute::ReservedSharedBytesPerBlock, CU_DEVICE_ATTRIBUTE_RESERVED_
 TEST(Toolkit, EachSymbolIsTheOneThatItsHeaderCalls) {
   // CUDA 12.8 added a second cuEventElapsedTime. The first has the same parameters, and is in every driver.
 #undef cuEventElapsedTime
+  // The second forms of these came with CUDA 12.2.
+#undef cuMemPrefetchAsync
+#undef cuMemAdvise
 #define HEDDLE_DRIVER_FUNCTION(need, name, suffix, ...) EXPECT_STREQ(#name #suffix, TEXT_OF(name));
 #include "backend/nvidia/driver_functions.def"
 }

@@ -1,9 +1,24 @@
-# The core, the CPU back end and the C++ interface, with kernels written in C++.
+include(../support/cuda_programs.cmake)
+
+# One suite for every back end. tests/nvidia also runs it on the stand-in driver, and the packed run on a GPU.
+add_library(backend_suite_tests OBJECT backend_suite.cpp)
+target_include_directories(backend_suite_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(backend_suite_tests PRIVATE -O0)
+target_link_libraries(backend_suite_tests PRIVATE heddle GTest::gtest)
+heddle_cuda_program(backend_suite SOURCES suite_kernels.cu FLAGS --cpu=baseline
+                    OBJECTS backend_suite_tests LIBRARIES $<TARGET_FILE:GTest::gtest_main> $<TARGET_FILE:GTest::gtest>)
+foreach(threads 1 2 5)
+  add_test(NAME runtime.backend_suite_on_${threads}_threads COMMAND ${CMAKE_CURRENT_BINARY_DIR}/backend_suite)
+  set_tests_properties(runtime.backend_suite_on_${threads}_threads PROPERTIES TIMEOUT 300
+                       ENVIRONMENT "HEDDLE_DEVICE=cpu;HEDDLE_CPU_DEVICES=2;HEDDLE_THREADS=${threads}")
+endforeach()
+
+# The core, the errors and the CPU back end, with kernels written in C++.
 add_library(hand_written_kernels OBJECT hand_written.cpp)
 target_include_directories(hand_written_kernels PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hand_written_kernels PUBLIC heddle)
 
-add_executable(runtime_tests core_test.cpp cpu_backend_test.cpp errors_test.cpp fixture.cpp streams_test.cpp)
+add_executable(runtime_tests core_test.cpp cpu_backend_test.cpp errors_test.cpp fixture.cpp)
 target_compile_options(runtime_tests PRIVATE -O1)
 target_link_libraries(runtime_tests PRIVATE hand_written_kernels GTest::gtest)
 add_dependencies(runtime_tests heddlecc)

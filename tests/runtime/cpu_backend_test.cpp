@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <csetjmp>
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "fixture.hpp"
@@ -45,6 +46,20 @@ TEST_F(Cpu, WorkRunsWithoutAnyoneWaiting) {
   stream.launch(kernel_of([](Block&, int* flag) { std::atomic_ref(*flag).store(1); }), kOneThread, &done).value();
   while (!stream.idle()) std::this_thread::yield();
   EXPECT_EQ(done, 1);
+}
+
+TEST_F(Cpu, MemoryStaysFlatWhenTheCallerNeverWaits) {
+  const auto resident_pages = [] {
+    std::size_t size = 0, resident = 0;
+    std::ifstream("/proc/self/statm") >> size >> resident;
+    return resident;
+  };
+  const int launches = std::getenv("HEDDLE_THREADS") ? 500'000 : 10'000'000;
+  const Buffer<int> count = zeros(1);
+  const std::size_t before = resident_pages();
+  for (int i = 0; i < launches; ++i) stream.launch(increment(), kOneThread, count).value();
+  EXPECT_LT(resident_pages(), before + 2048);
+  EXPECT_EQ(contents(count), std::vector{launches});
 }
 
 TEST_F(Cpu, NoMoreBlocksRunAtOnceThanThereAreThreads) {

@@ -23,25 +23,6 @@ const Kernel& crash() {
   return kernel;
 }
 
-Device OnDevice::fresh_device() {
-  const Device device = Device::best().value();
-  device.reset().value();
-  device.set_pool_limit(UINT64_MAX);
-  return device;
-}
-
-Buffer<int> OnDevice::zeros(std::size_t count) const {
-  Buffer<int> buffer = device.allocate<int>(count).value();
-  stream.fill_bytes(buffer, 0).value();
-  return buffer;
-}
-
-KernelFault OnDevice::fault() const {
-  const Result<> outcome = stream.synchronize();
-  if (outcome || !outcome.error().find<KernelFault>()) throw std::logic_error("the work did not fault");
-  return *outcome.error().find<KernelFault>();
-}
-
 Gate::Gate(Stream stream) : stream_(std::move(stream)) {
   static const Kernel wait = kernel_of([](Block& block, int* flag) { await(block, flag); }, {.polls = true});
   stream_.launch(wait, kOneThread, &flag_).value();

@@ -1,10 +1,10 @@
+// For the tests that need the CPU back end. There are two CPU devices.
 #pragma once
-
-#include <gtest/gtest.h>
 
 #include <atomic>
 
 #include "hand_written.hpp"
+#include "on_device.hpp"
 
 namespace heddle::test {
 
@@ -12,20 +12,6 @@ namespace heddle::test {
 const Kernel& increment();
 /// Stores through a null pointer.
 const Kernel& crash();
-
-/// The first CPU device, freshly reset, and a stream on it. There are two CPU devices.
-class OnDevice : public testing::Test {
- protected:
-  static Device fresh_device();
-  Stream new_stream() const { return device.create_stream().value(); }
-  Buffer<int> zeros(std::size_t count) const;
-  std::vector<int> contents(const View<int>& view) const { return stream.read(view).get().value(); }
-  /// The fault that the stream's work ends in. The test fails if there is none.
-  KernelFault fault() const;
-
-  Device device = fresh_device();
-  Stream stream = new_stream();
-};
 
 /// Holds up a stream, with a kernel that polls, until it is opened or destroyed.
 class Gate {

@@ -1,10 +1,14 @@
 # Test programs written in CUDA, built with heddlecc as a user would build them.
 include_guard()
 
-# heddle_cuda_program(NAME SOURCES file... [FLAGS flag...] [LIBRARIES file...]) builds ${CMAKE_CURRENT_BINARY_DIR}/NAME.
+# heddle_cuda_program(NAME SOURCES file... [FLAGS flag...] [OBJECTS object_library] [LIBRARIES file...])
+# builds ${CMAKE_CURRENT_BINARY_DIR}/NAME.
 function(heddle_cuda_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OBJECTS" "SOURCES;FLAGS;LIBRARIES")
   set(objects)
+  if(arg_OBJECTS)
+    set(objects $<TARGET_OBJECTS:${arg_OBJECTS}>)
+  endif()
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source STEM stem)
@@ -20,7 +24,7 @@ function(heddle_cuda_program name)
     list(APPEND objects ${object})
   endforeach()
   add_custom_command(OUTPUT ${name} COMMAND heddlecc ${objects} ${arg_LIBRARIES} -o ${name}
-                     DEPENDS heddlecc heddle ${objects} VERBATIM)
+                     DEPENDS heddlecc heddle ${arg_OBJECTS} ${objects} VERBATIM)
   add_custom_target(${name}_program ALL DEPENDS ${name})
 endfunction()
 

@@ -15,6 +15,7 @@ struct Control {
   int newest_ptx;                ///< STAND_IN_PTX, or 90 for PTX 9.0.
   int failing_call;              ///< STAND_IN_FAIL: the value of `calls` at which one fails.
   int failure;                   ///< STAND_IN_FAILURE, or 999: what that call returns.
+  bool takes_cubins;             ///< STAND_IN_CUBINS. Every name is then a kernel of a cubin.
   std::string lacks;             ///< STAND_IN_LACKS: a function that is not exported.
   std::string failing_function;  ///< Every call of it returns `failure`.
   bool refuses_pitches = false;
@@ -22,6 +23,11 @@ struct Control {
   int ticks_per_graph_node = 1;
 
   std::atomic<int> calls = 0, launches = 0, graph_launches = 0, pageable_copies = 0, cubins_offered = 0;
+  std::atomic<int> cooperative_launches = 0, node_updates = 0;
+  /// What the last prefetch and the last advice said.
+  std::atomic<int> prefetched_to = -2, advice = 0;
+  /// Work that has been queued and has not run.
+  std::atomic<int> pending = 0;
   /// Contexts, allocations, modules, streams, events and graphs that have not been given back.
   std::atomic<int> live = 0;
   /// Calls with a wrong context or handle, or after a fork, and objects that outlived a healthy context.

@@ -1,12 +1,13 @@
 // A stand-in for NVIDIA's driver, with an H100's limits and its answers to misuse. It is for tests alone.
 //
 // It is as awkward as a driver may be: the host cannot touch device memory, and queued work runs only when it is waited
-// for. It runs no PTX and refuses cubins. Kernels do nothing, except that `append(int* log, int value)` does
-// `log[++log[0]] = value`, and `crash` makes an illegal access.
+// for, and a free waits for every kernel. It runs no PTX: kernels do nothing, except those of `prepare`, which it knows
+// by name.
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -14,6 +15,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -45,6 +47,7 @@ Control& control() {
                                             setting("STAND_IN_PTX", 90),
                                             setting("STAND_IN_FAIL", 0),
                                             setting("STAND_IN_FAILURE", 999),
+                                            setting("STAND_IN_CUBINS", 0) != 0,
                                             lacks ? lacks : "",
                                             ""};
   return *instance;
@@ -71,18 +74,21 @@ struct Object {
   Context* context = nullptr;
 };
 
+size_t allocated_bytes = 0;
+
 struct Memory : Object {
   Memory(size_t bytes, cu::MemoryType type, std::byte* address, std::byte* contents)
       : bytes(bytes), type(type), address(address), contents(contents) {}
   ~Memory() override {
     if (is_registered) return;
+    allocated_bytes -= bytes;
     munmap(address, bytes);
     if (contents != address) munmap(contents, bytes);
   }
   size_t bytes;
   cu::MemoryType type;
   std::byte *address, *contents;
-  bool is_registered = false;
+  bool is_registered = false, is_managed = false;
 };
 
 struct Kernel {
@@ -99,6 +105,9 @@ struct Module : Object {
   std::map<std::string, Memory*> variables;
 };
 
+/// Thrown by a kernel that is still polling. The call that waits for it lets other threads in, and starts again.
+struct Polling {};
+
 struct Work {
   std::deque<std::function<void()>> pending;
   size_t queued = 0, done = 0, ticks = 0;
@@ -106,17 +115,22 @@ struct Work {
   void add(std::function<void()> step) {
     pending.push_back(std::move(step));
     ++queued;
+    ++control().pending;
   }
   void run_until(size_t count) {
     for (; done < count; ++done) {
       pending.front()();
       pending.pop_front();
+      --control().pending;
     }
   }
   /// Each question lets one more step run.
   void query(size_t count) {
     if (done >= count) return;
-    run_until(done + 1);
+    try {
+      run_until(done + 1);
+    } catch (Polling) {  // NOLINT(bugprone-empty-catch): the answer is the same.
+    }
     throw Status::NotReady;
   }
 };
@@ -142,6 +156,7 @@ struct State {
   pid_t initialised_in = 0;
   std::map<int, Context> contexts;
   std::map<const void*, std::unique_ptr<Object>> objects;
+  std::vector<std::shared_ptr<Work>> work;  ///< Of each stream, destroyed or not.
 };
 
 State& state() {
@@ -197,14 +212,27 @@ void destroy(const void* handle) {
   --control().live;
 }
 
-void finish_all_work() {
-  for (const auto& [handle, object] : state().objects) {
-    if (auto* stream = dynamic_cast<Stream*>(object.get())) stream->work->run_until(stream->work->queued);
+/// False if a kernel is still polling.
+bool run_all_work() {
+  bool polling = false;
+  for (const auto& work : state().work) {
+    try {
+      work->run_until(work->queued);
+    } catch (Polling) {
+      polling = true;
+    }
   }
+  return !polling;
+}
+
+void finish_all_work() {
+  if (!run_all_work()) throw Polling();
+  std::erase_if(state().work, [](const auto& work) { return work.use_count() == 1; });
 }
 
 /// Returns how many objects it still had.
 int deactivate(Context& context) {
+  finish_all_work();
   const auto left =
       std::erase_if(state().objects, [&](const auto& entry) { return entry.second->context == &context; });
   control().live -= static_cast<int>(left);
@@ -233,9 +261,12 @@ std::byte* contents(cu::Address address, size_t bytes) {
   return memory->contents + offset;
 }
 
+/// A context takes some memory itself.
+size_t free_bytes() { return kMemoryBytes - (512 << 20) - allocated_bytes; }
+
 Memory* allocate(size_t bytes, cu::MemoryType type, bool host_may_touch) {
   require(bytes != 0);
-  require(bytes <= kMemoryBytes, Status::OutOfMemory);
+  require(bytes <= free_bytes(), Status::OutOfMemory);
   const auto map = [&](int protection) {
     void* const start = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(start != MAP_FAILED, Status::OutOfMemory);
@@ -243,6 +274,7 @@ Memory* allocate(size_t bytes, cu::MemoryType type, bool host_may_touch) {
   };
   std::byte* const real = map(PROT_READ | PROT_WRITE);
   std::byte* const address = host_may_touch ? real : map(PROT_NONE);
+  allocated_bytes += bytes;
   return keep(std::make_unique<Memory>(bytes, type, address, real), address);
 }
 
@@ -289,12 +321,22 @@ std::function<void()> prepare(const cu::KernelNode& n) {
 
   Context* const context = kernel.context;
   if (kernel.name == "crash") return [context] { context->fault = kIllegalAddress; };
-  if (kernel.name != "append") return [] {};
-  return [context, log = *static_cast<cu::Address*>(n.arguments[0]), value = *static_cast<int*>(n.arguments[1])] {
-    if (!memory_at(log)) context->fault = kIllegalAddress;
-    if (context->fault != Status::Success) return;
-    auto* const entries = reinterpret_cast<int*>(contents(log, sizeof(int)));
-    entries[++entries[0]] = value;
+  // Each of the others takes an `int*` first.
+  std::function<void(int*)> body;
+  if (kernel.name == "append") {
+    body = [value = *static_cast<int*>(n.arguments[1])](int* log) { log[++log[0]] = value; };
+  } else if (kernel.name == "increment") {
+    body = [blocks = n.grid_x](int* data) { std::for_each_n(data, blocks, [](int& element) { ++element; }); };
+  } else if (kernel.name == "await_flag") {
+    body = [](int* flag) {
+      if (std::atomic_ref(*flag) == 0) throw Polling();
+    };
+  } else {
+    return [] {};
+  }
+  return [context, body, data = *static_cast<cu::Address*>(n.arguments[0])] {
+    if (!memory_at(data)) context->fault = kIllegalAddress;
+    if (context->fault == Status::Success) body(reinterpret_cast<int*>(contents(data, sizeof(int))));
   };
 }
 
@@ -421,7 +463,10 @@ void cuCtxEnablePeerAccess(cu::Context peer, unsigned flags) {
   require(!std::exchange(current().has_peer, true), Status::PeerAccessAlreadyEnabled);
 }
 
-void cuMemGetInfo(size_t* free, size_t* total) { *free = *total = kMemoryBytes; }
+void cuMemGetInfo(size_t* free, size_t* total) {
+  *free = free_bytes();
+  *total = kMemoryBytes;
+}
 
 void cuMemAlloc(cu::Address* address, size_t bytes) {
   *address = cu::address_of(allocate(bytes, cu::MemoryType::Device, false)->address);
@@ -429,7 +474,25 @@ void cuMemAlloc(cu::Address* address, size_t bytes) {
 
 void cuMemAllocManaged(cu::Address* address, size_t bytes, unsigned flags) {
   require(flags == 1 || flags == 2);
-  *address = cu::address_of(allocate(bytes, cu::MemoryType::Device, true)->address);
+  Memory* const memory = allocate(bytes, cu::MemoryType::Device, true);
+  memory->is_managed = true;
+  *address = cu::address_of(memory->address);
+}
+
+void require_managed(cu::Address address, size_t bytes, cu::Device device) {
+  require_proper(bytes != 0 && memory_at(address) && memory_at(address)->is_managed, Status::InvalidValue);
+  require_proper(device >= cu::kHost && device < control().devices, Status{101});
+  contents(address, bytes);
+}
+
+void cuMemPrefetchAsync(cu::Address address, size_t bytes, cu::Device to, cu::Stream stream) {
+  require_managed(address, bytes, to);
+  find<Stream>(stream).work->add([to] { control().prefetched_to = to; });
+}
+
+void cuMemAdvise(cu::Address address, size_t bytes, cu::Advice advice, cu::Device device) {
+  require_managed(address, bytes, device);
+  control().advice = static_cast<int>(advice);
 }
 
 void cuMemHostAlloc(void** pointer, size_t bytes, unsigned) {
@@ -437,7 +500,7 @@ void cuMemHostAlloc(void** pointer, size_t bytes, unsigned) {
 }
 
 void cuMemHostRegister(void* pointer, size_t bytes, unsigned) {
-  require(!memory_at(cu::address_of(pointer)), Status{712});
+  require(!memory_at(cu::address_of(pointer)), Status::HostMemoryAlreadyRegistered);
   auto* const start = static_cast<std::byte*>(pointer);
   keep(std::make_unique<Memory>(bytes, cu::MemoryType::Host, start, start), start)->is_registered = true;
 }
@@ -447,9 +510,23 @@ void cuMemFreeHost(void* pointer) { release(pointer); }
 void cuMemHostUnregister(void* pointer) { release(pointer); }
 
 void cuPointerGetAttributes(unsigned count, cu::PointerAttribute* attributes, void** answers, cu::Address address) {
-  require(count == 1 && *attributes == cu::PointerAttribute::MemoryType);
   const Memory* memory = memory_at(address);
-  *static_cast<cu::MemoryType*>(*answers) = memory ? memory->type : cu::MemoryType::Pageable;
+  for (unsigned i = 0; i < count; ++i) {
+    const auto answer = [&]<class T>(T value) { *static_cast<T*>(answers[i]) = value; };
+    switch (attributes[i]) {
+      case cu::PointerAttribute::MemoryType:
+        answer(memory ? memory->type : cu::MemoryType::Pageable);
+        break;
+      case cu::PointerAttribute::IsManaged:
+        answer(memory && memory->is_managed);
+        break;
+      case cu::PointerAttribute::RangeStart:
+        answer(memory ? memory->address : nullptr);
+        break;
+      case cu::PointerAttribute::RangeBytes:
+        answer(memory ? memory->bytes : 0);
+    }
+  }
 }
 
 void cuMemcpyAsync(cu::Address to, cu::Address from, size_t bytes, cu::Stream stream) { copy(to, from, bytes, stream); }
@@ -479,7 +556,9 @@ void cuModuleLoadDataEx(cu::Module* handle, const void* image, unsigned options,
   const std::string ptx = static_cast<const char*>(image);
   if (ptx.starts_with("\177ELF")) {
     ++control().cubins_offered;
-    throw Status::NoBinaryForGpu;
+    require(control().takes_cubins, Status::NoBinaryForGpu);
+    create<Module>(handle);
+    return;
   }
   const size_t version = ptx.find(".version ");
   require(version != ptx.npos, Status::InvalidImage);
@@ -503,14 +582,14 @@ void cuModuleUnload(cu::Module handle) {
 void cuModuleGetFunction(cu::Function* function, cu::Module handle, const char* name) {
   auto& module = find<Module>(handle);
   const size_t start = module.ptx.find(".entry " + std::string(name) + "(");
-  require(start != module.ptx.npos, Status::NotFound);
-  const std::string head = module.ptx.substr(start, module.ptx.find('{', start) - start);
+  require(start != module.ptx.npos || module.ptx.empty(), Status::NotFound);
+  const std::string head = module.ptx.empty() ? "" : module.ptx.substr(start, module.ptx.find('{', start) - start);
   Kernel kernel{name, module.context, 0, number_after(head, ".maxnreg ", 32)};
   for (size_t at = head.find(".param "); at != head.npos; at = head.find(".param ", at + 1)) ++kernel.parameters;
   *function = reinterpret_cast<cu::Function>(&module.kernels.try_emplace(name, kernel).first->second);
 }
 
-/// A variable starts as zeros, and one that is not an array of bytes has 4 or 8.
+/// A variable that is not an array of bytes has 4 or 8. Only one of 4 gets its initial value.
 void cuModuleGetGlobal(cu::Address* address, size_t* bytes, cu::Module handle, const char* name) {
   auto& module = find<Module>(handle);
   const std::string word = std::string(" ") + name;
@@ -519,7 +598,10 @@ void cuModuleGetGlobal(cu::Address* address, size_t* bytes, cu::Module handle, c
     if (at == module.ptx.npos) continue;
     *bytes = number_after(module.ptx, word + "[", module.ptx.compare(at - 2, 2, "64") == 0 ? 8 : 4);
     Memory*& memory = module.variables[name];
-    if (!memory) memory = allocate(*bytes, cu::MemoryType::Device, false);
+    if (!memory) {
+      memory = allocate(*bytes, cu::MemoryType::Device, false);
+      if (*bytes == sizeof(int)) *reinterpret_cast<int*>(memory->contents) = number_after(module.ptx, word + " =", 0);
+    }
     *address = cu::address_of(memory->address);
     return;
   }
@@ -543,9 +625,17 @@ void cuLaunchKernel(cu::Function function, unsigned grid_x, unsigned grid_y, uns
                3);
 }
 
+void cuLaunchCooperativeKernel(cu::Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                               unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, cu::Stream stream,
+                               void** arguments) {
+  require(size_t{grid_x} * grid_y * grid_z <= size_t{132} * 32, Status::CooperativeLaunchTooLarge);
+  cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, arguments, nullptr);
+  ++control().cooperative_launches;
+}
+
 void cuStreamCreateWithPriority(cu::Stream* stream, unsigned flags, int) {
   require(flags <= cu::kStreamNonBlocking);
-  create<Stream>(stream);
+  state().work.push_back(create<Stream>(stream).work);
 }
 
 void cuStreamQuery(cu::Stream stream) {
@@ -559,10 +649,7 @@ void cuStreamSynchronize(cu::Stream stream) {
   check_health();
 }
 
-void cuStreamDestroy(cu::Stream stream) {
-  cuStreamSynchronize(stream);
-  destroy<Stream>(stream);
-}
+void cuStreamDestroy(cu::Stream stream) { destroy<Stream>(stream); }
 
 void cuStreamWaitEvent(cu::Stream stream, cu::Event handle, unsigned flags) {
   const auto& event = find_anywhere<Event>(handle);
@@ -626,6 +713,7 @@ void cuGraphExecKernelNodeSetParams(cu::GraphExec handle, cu::GraphNode node, co
   auto& graph = find<Graph>(handle);
   find<Graph>(graph.source);
   graph.nodes.at(reinterpret_cast<size_t>(node) - 1) = prepare(*kernel);
+  ++control().node_updates;
 }
 
 void cuGraphLaunch(cu::GraphExec graph, cu::Stream stream) {
@@ -644,7 +732,7 @@ Status enter(std::string_view name, const std::function<void()>& body) try {
   if (!mentions(name, {"cuInit", "cuDriver"})) {
     require_proper(state().initialised_in == getpid(), Status::NotInitialized);
   }
-  const std::lock_guard lock(state().mutex);
+  std::unique_lock lock(state().mutex);
   const bool fails = ++control().calls == control().failing_call || name == control().failing_function;
   const auto failure = static_cast<Status>(control().failure);
   // Nobody could mend a failure to give something back, so these take effect and then fail. A push fails only when it
@@ -658,8 +746,17 @@ Status enter(std::string_view name, const std::function<void()>& body) try {
     check_health();
   }
   require(!fails || gives_back, failure);
-  body();
-  return fails && name != "cuCtxPushCurrent" ? failure : Status::Success;
+  while (true) {
+    try {
+      body();
+      return fails && name != "cuCtxPushCurrent" ? failure : Status::Success;
+    } catch (Polling) {
+      run_all_work();
+      lock.unlock();
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+      lock.lock();
+    }
+  }
 } catch (Status status) {
   return status;
 }

@@ -1,14 +1,19 @@
-// Buffers, the pool, streams, modules and graphs.
-#include <fstream>
+// What every back end must do: buffers, the pool, streams, launches, modules and graphs. It runs on the best device.
+// A GPU may not recover from a fault, so there each test needs a process of its own.
+#include <atomic>
 #include <numeric>
 #include <random>
 
-#include "fixture.hpp"
+#include "on_device.hpp"
+#include "runtime/module_state.hpp"
+
+const void* any_suite_kernel();
 
 namespace heddle::test {
 namespace {
 
 constexpr std::size_t kMiB = 1 << 20;
+constexpr LaunchConfig kOneThread{1, 1};
 
 using Checked = void(const float*, float*, int);
 static_assert(detail::kArgumentsFit<Checked, Buffer<float>, View<float>, std::size_t>);
@@ -24,11 +29,44 @@ std::vector<int> counting(std::size_t count) {
   return numbers;
 }
 
+/// A new module of suite_kernels.cu.
+Module new_module(std::shared_ptr<const void> owner = {}) {
+  return Module::from_image(&Kernel::at(any_suite_kernel()).value().state().module->image, std::move(owner)).value();
+}
+
+Kernel kernel(std::string_view name) {
+  static const Module module = new_module();
+  return module.kernel(name).value();
+}
+
+/// Adds 1 to the element that belongs to each block.
+Kernel increment() { return kernel("increment"); }
+Kernel crash() { return kernel("crash"); }
+
+/// Holds up a stream, with a kernel that polls, until it is opened or destroyed.
+class Gate {
+ public:
+  explicit Gate(Stream stream) : stream_(std::move(stream)) {
+    *flag_.data() = 0;
+    stream_.launch(kernel("await_flag"), kOneThread, flag_).value();
+  }
+  ~Gate() {
+    open();
+    std::ignore = stream_.synchronize();
+  }
+  void open() { std::atomic_ref(*flag_.data()).store(1); }
+
+ private:
+  const Stream stream_;
+  const Buffer<int> flag_ = stream_.device().allocate<int>(1, MemoryKind::Pinned).value();
+};
+
+class Launches : public OnDevice {};
 class Streams : public OnDevice {};
 class Pool : public OnDevice {};
 
 TEST_F(Streams, CopiesOfAnySizeArriveAndTheSourceMayChangeAtOnce) {
-  for (const std::size_t size : {0, 1, 16'384, 16'385, 3'000'001}) {
+  for (const std::size_t size : {0, 1, 16'384, 16'385, 5'000'001}) {
     std::vector<int> source = counting(size);
     const Buffer<int> first = stream.upload(source).value(), second = zeros(size);
     std::ranges::fill(source, -1);
@@ -88,7 +126,7 @@ TEST_F(Streams, ReadersOverlapAndAWriterWaitsForThemAll) {
 }
 
 TEST_F(Streams, EventsOrderStreamsOfDifferentDevicesAndTellTheTime) {
-  const Stream other = Device::all().value()[1].create_stream().value();
+  const Stream other = Device::all().value().back().create_stream().value();
   const Event start = stream.mark(true).value();
   Gate gate(stream);
   const Event end = stream.mark(true).value();
@@ -120,14 +158,16 @@ TEST_F(Streams, HostFunctionsRunInOrderAndSeeFaults) {
 }
 
 TEST_F(Streams, WorkOutlivesItsStreamItsFutureAndItsModule) {
-  auto tables = tables_for([](Block&, int* data) { ++*data; });
-  const std::weak_ptr<Tables> code = tables;
+  auto owner = std::make_shared<int>();
+  const std::weak_ptr<int> code = owner;
+  std::optional<Kernel> own = new_module(std::exchange(owner, nullptr)).kernel("increment").value();
+  device.attributes(*own).value();  // A GPU may load code only while no kernel runs.
   const Buffer<int> data = zeros(1);
   {
     const Gate gate(stream);
     const Stream brief = new_stream();
     brief.wait_for(stream).value();
-    brief.launch(module_of(std::exchange(tables, nullptr)).kernels()[0], kOneThread, data).value();
+    brief.launch(*std::exchange(own, std::nullopt), kOneThread, data).value();
     std::ignore = brief.read(data);
     EXPECT_FALSE(code.expired());
   }
@@ -137,11 +177,9 @@ TEST_F(Streams, WorkOutlivesItsStreamItsFutureAndItsModule) {
 }
 
 TEST_F(Streams, ResetRestoresVariablesAndInvalidatesHandles) {
-  const Module module =
-      module_of(tables_for([](Block& b) { ++*reinterpret_cast<int*>(b.globals); }, {.name = "_ZN4blas5scaleIfEEvPT_"}));
-  for (const char* name : {"blas::scale<float>", "blas::scale<float>(float *)", "_ZN4blas5scaleIfEEvPT_"})
-    stream.launch(module.kernel(name).value(), kOneThread).value();
-  EXPECT_EQ(contents(device.variable<int>(module, "counter").value()), std::vector{43});
+  const Module module = new_module();
+  stream.launch(increment(), kOneThread, device.variable<int>(module, "counter").value()).value();
+  EXPECT_EQ(contents(device.variable<int>(module, "counter").value()), std::vector{41});
 
   const Buffer<int> old_buffer = zeros(1);
   const Stream old_stream = stream;
@@ -155,12 +193,70 @@ TEST_F(Streams, ResetRestoresVariablesAndInvalidatesHandles) {
   EXPECT_NE(old_stream.mark().error().find<IoError::InvalidHandle>(), nullptr);
 }
 
-TEST_F(Streams, ConfigForRespectsLaunchBoundsAndTheOptIn) {
-  const Kernel bounded = kernel_of([](Block&) {}, {.max_threads_per_block = 128});
+TEST_F(Launches, FindAKernelByAnyOfItsNames) {
+  for (const char* name : {"blas::scale<float>", "blas::scale<float>(float *)", "_ZN4blas5scaleIfEEvPT_"})
+    EXPECT_TRUE(stream.launch(kernel(name), kOneThread, nullptr));
+  EXPECT_TRUE(stream.synchronize());
+}
+
+TEST_F(Launches, AreRefusedWithTheSameErrorsOnEveryDevice) {
+  using V = ValidationError;
+  const auto refusal = [&](const LaunchConfig& config, auto last) {
+    const LaunchError error = stream.launch(kernel("bounded"), config, 1, last).error();
+    EXPECT_EQ(error.kernel, "bounded");
+    return *error.find<V>();
+  };
+  EXPECT_EQ(refusal({1, 0}, 1.F), V(V::InvalidDimension{"block.x", 0, 1024}));
+  EXPECT_EQ(refusal({1, 129}, 1.F), V(V::BlockSizeExceedsLimit{129, 128}));
+  EXPECT_EQ(refusal({{1, 65536}, 1}, 1.F), V(V::GridSizeExceedsLimit{65536, 65535, "grid.y"}));
+  EXPECT_EQ(refusal({1, 1, 50000}, 1.F), V(V::SharedMemoryExceedsLimit{50000, 49152}));
+  EXPECT_EQ(refusal(kOneThread, 1.0), V(V::ArgumentMismatch{1, 4, 8}));
+  EXPECT_TRUE(stream.synchronize());
+}
+
+TEST_F(Launches, AfterAFaultEveryErrorNamesItsKernel) {
+  stream.launch(crash(), kOneThread).value();
+  EXPECT_EQ(fault().kind, KernelFault::Kind::IllegalAddress);
+  EXPECT_EQ(device.allocate<int>(1).error().find<KernelFault>()->kernel, "crash");
+  EXPECT_EQ(stream.launch(increment(), kOneThread, nullptr).error().find<KernelFault>()->kernel, "crash");
+}
+
+TEST_F(Launches, ReachPinnedManagedAndRegisteredMemory) {
+  alignas(4096) static std::array<int, 1024> own;
+  const auto registration = device.pin(std::as_writable_bytes(std::span(own))).value();
+  const Buffer<int> pinned = device.allocate<int>(1, MemoryKind::Pinned).value();
+  const Buffer<int> managed = device.allocate<int>(1, MemoryKind::Managed).value();
+  const auto hinted = std::as_bytes(std::span(managed.data(), 1));
+  device.advise(hinted, MemoryAdvice::SetAccessedBy, device);
+  for (int* data : {own.data(), pinned.data(), managed.data()}) {
+    *data = 4;
+    stream.prefetch(hinted, device).value();
+    stream.launch(increment(), kOneThread, data).value();
+    stream.prefetch(hinted, std::nullopt).value();
+    stream.synchronize().value();
+    EXPECT_EQ(*data, 5);
+  }
+}
+
+TEST_F(Launches, MayPollForAnotherStreamsKernelOrCopyWhileMemoryIsFreed) {
+  const Stream other = new_stream();
+  for (const bool by_copy : {false, true}) {
+    const Buffer<int> flag = zeros(1);
+    device.allocate<int>(kMiB).value();
+    stream.synchronize().value();
+    stream.launch(kernel("await_flag"), kOneThread, flag.data()).value();
+    device.trim_pool();
+    (by_copy ? other.write(flag, std::vector{1}) : other.launch(increment(), kOneThread, flag)).value();
+    EXPECT_TRUE(device.synchronize());
+  }
+}
+
+TEST_F(Launches, ConfigForRespectsLaunchBoundsAndTheOptIn) {
+  const Kernel bounded = kernel("bounded");
   EXPECT_EQ(device.config_for(bounded, 1000).value(), (LaunchConfig{8, 128}));
   EXPECT_FALSE(device.config_for(bounded, 1000, 100'000));
   device.allow_shared_bytes(bounded, 100'000).value();
-  EXPECT_TRUE(stream.launch(bounded, device.config_for(bounded, 1000, 100'000).value()));
+  EXPECT_TRUE(stream.launch(bounded, device.config_for(bounded, 1000, 100'000).value(), 1, 1.F));
 }
 
 TEST_F(Streams, AGraphRunsOnlyWhenReplayedAndNotAtAllOnceABufferIsGone) {
@@ -182,18 +278,18 @@ TEST_F(Streams, AGraphRunsOnlyWhenReplayedAndNotAtAllOnceABufferIsGone) {
   EXPECT_FALSE(stream.record([](const Stream& s) { return s.launch(crash(), {0, 1}); }));
 }
 
-TEST_F(Streams, MemoryStaysFlatWhenTheCallerNeverWaits) {
-  const auto resident_pages = [] {
-    std::size_t size = 0, resident = 0;
-    std::ifstream("/proc/self/statm") >> size >> resident;
-    return resident;
+TEST_F(Streams, GraphsOfTheSameKernelsKeepTheirOwnShapesAndArguments) {
+  const Buffer<int> first = zeros(3), second = zeros(3);
+  const auto graph_for = [&](const Buffer<int>& data, int blocks) {
+    const Stream recorder = Stream::recorder(device);
+    for (int i = 0; i < 10; ++i) recorder.launch(increment(), {blocks, 1}, data).value();
+    return recorder.recorded().value();
   };
-  const int launches = std::getenv("HEDDLE_THREADS") ? 500'000 : 10'000'000;
-  const Buffer<int> count = zeros(1);
-  const std::size_t before = resident_pages();
-  for (int i = 0; i < launches; ++i) stream.launch(increment(), kOneThread, count).value();
-  EXPECT_LT(resident_pages(), before + 2048);
-  EXPECT_EQ(contents(count), std::vector{launches});
+  const Graph graphs[] = {graph_for(first, 1), graph_for(second, 2), graph_for(second, 3)};
+  const Stream other = new_stream();
+  for (int i = 0; i < 30; ++i) other.replay(graphs[i % 3]).value();
+  EXPECT_EQ(contents(first), (std::vector{100, 0, 0}));
+  EXPECT_EQ(contents(second), (std::vector{200, 200, 100}));
 }
 
 TEST_F(Pool, BlocksAreAlignedAndNeverOverlap) {
