@@ -66,7 +66,8 @@ target_precompile_headers(heddle_cpu_compiler PRIVATE ir/llvm.hpp)
 # Nearly all of a compilation's time is spent inside LLVM, and -O1 builds our passes much sooner.
 target_compile_options(heddle_cpu_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
 
-add_library(heddle_gpu_compiler STATIC gpu/gpu_compiler.cpp gpu/grid_sync.cpp gpu/memory_model.cpp gpu/prepare.cpp)
+add_library(heddle_gpu_compiler STATIC gpu/arithmetic.cpp gpu/gpu_compiler.cpp gpu/grid_sync.cpp gpu/memory_model.cpp
+                                       gpu/prepare.cpp)
 target_link_libraries(heddle_gpu_compiler PRIVATE heddle_cpu_compiler)
 target_precompile_headers(heddle_gpu_compiler REUSE_FROM heddle_cpu_compiler)
 target_compile_options(heddle_gpu_compiler PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -303,6 +303,27 @@ TEST_F(Backend, LargePageableCopiesAreStagedOrElseLeftToTheDriver) {
   }
 }
 
+TEST_F(Backend, AStagedCopyMayBeStridedOnTheHost) {
+  constexpr std::size_t kWidth = 100'001, kRow = kWidth + 2, kHeight = 9, kSlice = kRow * kHeight + 5, kDepth = 5;
+  Ints sent = counting(kSlice * kDepth), received(sent.size(), -1), expected = received;
+  for (std::size_t row = 0; row < kHeight * kDepth; ++row) {
+    const std::size_t start = row / kHeight * kSlice + row % kHeight * kRow;
+    std::copy_n(&sent[start], kWidth, &expected[start]);
+  }
+  const auto on_host = [&](Ints& ints) {
+    return backend::Pitched{reinterpret_cast<std::byte*>(ints.data()), kRow * sizeof(int), kSlice * sizeof(int)};
+  };
+  const Gpu gpu(device());
+  const Extent extent(kWidth * sizeof(int), kHeight, kDepth);
+  const auto memory = gpu.allocate(extent.volume());
+  const backend::Pitched packed{memory->data(), extent.x, extent.x * extent.y};
+  gpu.queue->copy({packed, on_host(sent), extent, nullptr}).value();
+  gpu.queue->copy({on_host(received), packed, extent, nullptr}).value();
+  gpu.finish();
+  EXPECT_TRUE(received == expected);
+  EXPECT_EQ(driver->pageable_copies, 0);
+}
+
 TEST_F(Backend, NoCopyIsStillRunningWhenAFailureIsReported) {
   for (const char* function :
        {"cuStreamSynchronize", "cuStreamQuery", "cuEventSynchronize", "cuEventQuery", "cuMemcpyAsync"}) {

@@ -276,6 +276,19 @@ TEST_F(GpuCode, AccessesMemoryAsNvccDoes) {
                     HasSubstr("atom.relaxed.gpu.global.cas"), HasSubstr("atom.sys.add.u32"), Not(HasSubstr(".const"))));
 }
 
+TEST_F(GpuCode, FusesHalvesAndBfloatsInOneInstruction) {
+  EXPECT_THAT(compile(R"(
+    #include <cuda_bf16.h>
+    #include <cuda_fp16.h>
+    __global__ void k(__half2* x, __nv_bfloat16* y) {
+      x[0] = __hfma2(x[1], x[2], x[3]);
+      y[0] = __hfma(y[1], y[2], y[3]);
+    })",
+                      {"-c"}),
+              Succeeds());
+  EXPECT_THAT(ptx(), AllOf(HasSubstr("fma.rn.f16x2"), HasSubstr("fma.rn.bf16"), Not(HasSubstr("f64"))));
+}
+
 TEST_F(GpuCode, SurvivesADeviceLinkAndSynchronisesTheGrid) {
   write("meet.cu",
         "#include <cooperative_groups.h>\n__device__ int shared_count;\n"

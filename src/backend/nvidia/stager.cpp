@@ -42,10 +42,24 @@ class Stager::Job {
     return {offset, std::min(kChunkBytes, all - offset)};
   }
 
+  /// Fills the slot from the host's array, or empties it into that. A chunk may start and end inside a row.
+  void exchange_with_host(const Slot& slot, Chunk chunk) const {
+    const backend::Pitched& host = uploads_ ? copy_.from : copy_.to;
+    const Extent extent = is_packed(host, copy_.extent) ? Extent(copy_.extent.volume()) : copy_.extent;
+    for (std::size_t done = 0; done < chunk.bytes;) {
+      const std::size_t row = (chunk.offset + done) / extent.x, x = (chunk.offset + done) % extent.x;
+      const std::size_t bytes = std::min(extent.x - x, chunk.bytes - done);
+      std::byte* const pageable = host.data + row / extent.y * host.slice + row % extent.y * host.row + x;
+      std::byte* const pinned = static_cast<std::byte*>(slot.memory.get()) + done;
+      std::memcpy(uploads_ ? pinned : pageable, uploads_ ? pageable : pinned, bytes);
+      done += bytes;
+    }
+  }
+
   LaunchResult<> upload(Slot* slot, Slot* other) {
     for (Chunk chunk = take(); chunk.bytes; chunk = take(), std::swap(slot, other)) {
       HEDDLE_TRY(synchronize(slot->stream));
-      std::memcpy(slot->memory.get(), copy_.from.data + chunk.offset, chunk.bytes);
+      exchange_with_host(*slot, chunk);
       HEDDLE_TRY(send(slot->stream, copy_.to.data + chunk.offset, slot->memory.get(), chunk.bytes));
     }
     return {};
@@ -56,7 +70,7 @@ class Stager::Job {
       if (next.bytes) HEDDLE_TRY(send(slot->stream, slot->memory.get(), copy_.from.data + next.offset, next.bytes));
       if (arriving.bytes) {
         HEDDLE_TRY(synchronize(other->stream));
-        std::memcpy(copy_.to.data + arriving.offset, other->memory.get(), arriving.bytes);
+        exchange_with_host(*other, arriving);
       }
       arriving = std::exchange(next, take());
     }
@@ -74,7 +88,10 @@ unsigned Stager::threads_for(const Transfer& transfer) const {
   const bool crosses_link =
       (transfer.to == Device && transfer.from == Pageable) || (transfer.to == Pageable && transfer.from == Device);
   const std::size_t bytes = transfer.copy.extent.volume();
-  if (!crosses_link || !transfer.is_contiguous() || bytes < (16 << 20)) return 0;
+  if (!crosses_link ||
+      !is_packed(transfer.to == Device ? transfer.copy.to : transfer.copy.from, transfer.copy.extent) ||
+      bytes < (16 << 20))
+    return 0;
   return std::min(cores_, bytes < (128 << 20) ? 4U : 8U);
 }
 

@@ -7,10 +7,6 @@ using backend::Pitched;
 using cu::address_of;
 using cu::MemoryType;
 
-bool is_packed(const Pitched& array, const Extent& extent) {
-  return (extent.y == 1 || array.row == extent.x) && (extent.z == 1 || array.slice == extent.x * extent.y);
-}
-
 LaunchResult<MemoryType> type_of(Context& context, const void* pointer) {
   cu::PointerAttribute attribute = cu::PointerAttribute::MemoryType;
   MemoryType type = MemoryType::Pageable;
@@ -72,6 +68,10 @@ LaunchResult<> submit_whole(const OwnedStream& stream, const Command& command) {
 }
 
 }  // namespace
+
+bool is_packed(const Pitched& array, const Extent& extent) {
+  return (extent.y == 1 || array.row == extent.x) && (extent.z == 1 || array.slice == extent.x * extent.y);
+}
 
 LaunchResult<Transfer> Transfer::of(Context& context, const backend::Copy& copy) {
   const LaunchResult<MemoryType> to = type_of(context, copy.to.data);

@@ -5,6 +5,9 @@
 
 namespace heddle::nvidia {
 
+/// Whether `extent` of `array` is one unbroken range.
+bool is_packed(const backend::Pitched& array, const Extent& extent);
+
 /// A copy, and the kinds of memory that it is between.
 struct Transfer {
   static LaunchResult<Transfer> of(Context& context, const backend::Copy& copy);

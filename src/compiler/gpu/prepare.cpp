@@ -6,6 +6,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "compiler/gpu/arithmetic.hpp"
 #include "compiler/gpu/grid_sync.hpp"
 #include "compiler/gpu/memory_model.hpp"
 #include "compiler/ir/call_graph.hpp"
@@ -17,8 +18,6 @@ namespace heddle::compiler {
 using namespace llvm;
 
 namespace {
-
-constexpr StringLiteral kReflect = "__nvvm_reflect";
 
 bool is_from_libdevice(const Function& function) {
   return function.isDeclaration() && function.getName().starts_with("__nv_") && !function.getName().contains("heddle");
@@ -40,38 +39,6 @@ Error link_libdevice(Module& module, const std::filesystem::path& path) {
     return createStringError("it does not link with this file");
   }
   return Error::success();
-}
-
-void use_approximate_functions(Module& module) {
-  for (const std::string name : {"sin", "cos", "tan", "sincos", "log", "log2", "log10", "exp", "exp10", "pow"}) {
-    Function* const exact = module.getFunction("__nv_" + name + "f");
-    if (!exact || !exact->isDeclaration()) continue;
-    exact->replaceAllUsesWith(
-        module.getOrInsertFunction("__nv_fast_" + name + "f", exact->getFunctionType()).getCallee());
-    exact->eraseFromParent();
-  }
-}
-
-/// libdevice asks how accurate to be. LLVM would answer that square roots and quotients need not be correctly rounded.
-void set_accuracy(Module& module, const GpuArithmetic& arithmetic) {
-  for (Function& function : module) {
-    if (arithmetic.flushes_denormals && !function.isDeclaration()) {
-      function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
-    }
-  }
-  Function* reflect = module.getFunction(kReflect);
-  if (!reflect) return;
-  const StringMap<bool> answers = {{"__CUDA_FTZ", arithmetic.flushes_denormals},
-                                   {"__CUDA_PREC_DIV", arithmetic.exact_division},
-                                   {"__CUDA_PREC_SQRT", arithmetic.exact_square_root}};
-  for (User* user : make_early_inc_range(reflect->users())) {
-    auto* call = dyn_cast<CallInst>(user);
-    StringRef question;
-    if (call && getConstantStringInfo(getUnderlyingObject(call->getArgOperand(0)), question) &&
-        answers.contains(question)) {
-      replace(call, ConstantInt::get(call->getType(), answers.at(question)));
-    }
-  }
 }
 
 /// The limit is written into the PTX, so that it also holds when the driver compiles that.
@@ -146,6 +113,7 @@ GpuProgram prepare_for_gpu(Module& module, const GpuOptions& options,
       without_libdevice = libdevice->string() + " cannot be used: " + toString(std::move(error));
     }
   }
+  use_native_narrow_fma(module);
   set_accuracy(module, options.arithmetic);
   GpuProgram program;
   program.cooperative_kernels = define_grid_sync(module);
