@@ -259,15 +259,33 @@ struct LinalgErrorVariants {
     std::string reason;
     HEDDLE_FIELDS(ShapeMismatch, reason);
   };
+  /// A view that describes no matrix, a sparse index out of range, or NaN where it can have no meaning.
+  struct InvalidOperand {
+    std::string reason;
+    HEDDLE_FIELDS(InvalidOperand, reason);
+  };
+  /// Both count from 0. `matrix` is the first of a batch that failed.
   struct NotPositiveDefinite {
     std::uint64_t pivot;
-    HEDDLE_FIELDS(NotPositiveDefinite, pivot);
+    std::optional<std::uint64_t> matrix = std::nullopt;
+    HEDDLE_FIELDS(NotPositiveDefinite, pivot, matrix);
+  };
+  /// A triangular matrix has 0 at this place on its diagonal.
+  struct Singular {
+    std::uint64_t pivot;
+    HEDDLE_FIELDS(Singular, pivot);
   };
   struct NoConvergence {
     std::string reason;
     HEDDLE_FIELDS(NoConvergence, reason);
   };
-  using Variant = std::variant<ShapeMismatch, NotPositiveDefinite, NoConvergence>;
+  /// No BLAS library for the CPU both loads and gives right results.
+  struct BlasUnavailable {
+    std::string reason;
+    HEDDLE_FIELDS(BlasUnavailable, reason);
+  };
+  using Variant =
+      std::variant<ShapeMismatch, InvalidOperand, NotPositiveDefinite, Singular, NoConvergence, BlasUnavailable>;
   HEDDLE_VARIANTS_OF(LinalgError)
 };
 using LinalgError = BasicError<LinalgErrorVariants>;

@@ -123,10 +123,15 @@ Account account(const ProfileError::Unknown& e) { return {Unknown, e.reason}; }
 
 Account account(const LinalgError::ShapeMismatch& e) { return {InvalidValue, "the shapes do not fit: " + e.reason}; }
 Account account(const LinalgError::NotPositiveDefinite& e) {
-  return {
-      InvalidValue,
-      formatted("the matrix is not positive definite at pivot {}; check it for NaN, or add to its diagonal", e.pivot)};
+  return {InvalidValue,
+          formatted("{} is not positive definite at pivot {}; check it for NaN, or add to its diagonal",
+                    e.matrix ? formatted("matrix {} of the batch", *e.matrix) : "the matrix", e.pivot)};
 }
+Account account(const LinalgError::InvalidOperand& e) { return {InvalidValue, e.reason}; }
+Account account(const LinalgError::Singular& e) {
+  return {InvalidValue, formatted("the triangular matrix is singular: element {} of its diagonal is 0", e.pivot)};
+}
+Account account(const LinalgError::BlasUnavailable& e) { return {SharedObjectInitFailed, e.reason}; }
 Account account(const LinalgError::NoConvergence& e) { return {InvalidValue, "no convergence: " + e.reason}; }
 
 Account account(const ConfigError& e) {
