@@ -175,6 +175,9 @@ class Stream {
   /// From now on, host functions and copies of pageable memory on this stream make their caller wait, so that other
   /// code always finds it in order.
   LaunchResult<void*> native_handle() const;
+  /// Gives `submit` the `CUstream` when its turn comes, so that a recorder can keep a call to another library. It may
+  /// run on any thread, and must neither wait nor call Heddle.
+  LaunchResult<> submit_native(std::function<LaunchResult<>(void* stream)> submit) const;
 
   bool idle() const;
   Result<> synchronize() const;

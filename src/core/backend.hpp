@@ -86,6 +86,8 @@ inline IoError no_native_handle() {
   return IoError::UnsupportedIoOperation{"only a GPU has native handles; check the kind of the device first"};
 }
 
+using NativeCall = std::shared_ptr<const std::function<LaunchResult<>(void* stream)>>;
+
 /// Commands that run in order. Those already queued still run when it is dropped.
 class Queue {
  public:
@@ -103,6 +105,8 @@ class Queue {
   virtual LaunchResult<> fill(const Fill& fill) = 0;
   /// `function` runs on another thread, even after a fault, and does not throw.
   virtual LaunchResult<> call(std::function<void()> function) = 0;
+  /// See Stream::submit_native.
+  virtual LaunchResult<> submit_native(const NativeCall& /*call*/) { return no_native_handle(); }
   virtual LaunchResult<> wait_for(const std::shared_ptr<Queue>& other, Position position) = 0;
   /// Says that the present position will be waited for: a wait for any other may also take in later commands.
   /// The result is null unless `timed`.

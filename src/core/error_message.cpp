@@ -123,9 +123,8 @@ Account account(const ProfileError::Unknown& e) { return {Unknown, e.reason}; }
 
 Account account(const LinalgError::ShapeMismatch& e) { return {InvalidValue, "the shapes do not fit: " + e.reason}; }
 Account account(const LinalgError::NotPositiveDefinite& e) {
-  return {InvalidValue,
-          formatted("{} is not positive definite at pivot {}; check it for NaN, or add to its diagonal",
-                    e.matrix ? formatted("matrix {} of the batch", *e.matrix) : "the matrix", e.pivot)};
+  return {InvalidValue, formatted("{} is not positive definite at pivot {}; check it for NaN, or add to its diagonal",
+                                  e.matrix ? formatted("matrix {} of the batch", *e.matrix) : "the matrix", e.pivot)};
 }
 Account account(const LinalgError::InvalidOperand& e) { return {InvalidValue, e.reason}; }
 Account account(const LinalgError::Singular& e) {

@@ -21,7 +21,8 @@ cudaError_t note(const char* function, cudaError_t code, const char* message, Lo
 /// Many programs never look at a status, and would otherwise give no sign that a setting keeps them from running.
 LogLevel level_of(const Error& error) {
   static std::atomic<bool> told = false;
-  const bool from_settings = error.find<ConfigError>() || error.find<GpuError::DriverLibraryUnavailable>();
+  const bool from_settings = error.find<ConfigError>() || error.find<GpuError::DriverLibraryUnavailable>() ||
+                             error.find<LinalgError::BlasUnavailable>();
   return from_settings && !told.exchange(true) ? LogLevel::Notice : LogLevel::Error;
 }
 
@@ -48,6 +49,12 @@ cudaError_t note_failure(const char* function) noexcept {
   } catch (...) {
     return note(function, cudaErrorUnknown, "a function of the program's threw an exception");
   }
+}
+
+cudaError_t note_library_failure(const char* function) noexcept {
+  const cudaError_t before = last_error;
+  note_failure(function);
+  return std::exchange(last_error, before);
 }
 
 }  // namespace heddle::cuda

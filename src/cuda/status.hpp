@@ -42,6 +42,8 @@ cudaError_t status_of(const Error& error);
 
 /// Makes the exception that is being handled this thread's last error, and returns its code.
 cudaError_t note_failure(const char* function) noexcept;
+/// The same for a function of a library such as cuBLAS, which leaves the message but not the last error.
+cudaError_t note_library_failure(const char* function) noexcept;
 
 /// Runs the body of the API function `function`. A code that `body` returns, such as cudaErrorNotReady, is passed on
 /// and does not count as a failure.

@@ -19,7 +19,7 @@ using HostCall = std::shared_ptr<const std::function<void(const Result<>&)>>;
 
 /// It may be just the accesses, with nothing to do.
 struct Operation {
-  std::variant<std::monostate, KernelLaunch, backend::Copy, backend::Fill, HostCall> action;
+  std::variant<std::monostate, KernelLaunch, backend::Copy, backend::Fill, HostCall, backend::NativeCall> action;
   std::span<const detail::Access> accesses;
 };
 

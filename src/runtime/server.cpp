@@ -208,6 +208,7 @@ LaunchResult<> Server::enqueue_action(backend::Queue& queue, const Operation& op
   }
   if (const auto* copy = std::get_if<backend::Copy>(&operation.action)) return queue.copy(*copy);
   if (const auto* fill = std::get_if<backend::Fill>(&operation.action)) return queue.fill(*fill);
+  if (const auto* call = std::get_if<backend::NativeCall>(&operation.action)) return queue.submit_native(*call);
   if (const auto* call = std::get_if<HostCall>(&operation.action))
     return queue.call([this, function = *call] { run_host_function(function); });
   return {};

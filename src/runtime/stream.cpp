@@ -203,6 +203,11 @@ LaunchResult<void*> Stream::native_handle() const {
   return state_->queue->native_handle();
 }
 
+LaunchResult<> Stream::submit_native(std::function<LaunchResult<>(void*)> submit) const {
+  if (!submit) return IoError::InvalidHandle{"the function is empty"};
+  return submit_one(*state_, {std::make_shared<backend::NativeCall::element_type>(std::move(submit)), {}});
+}
+
 bool Stream::idle() const { return !state_->queue || state_->queue->reached(state_->queue->position()); }
 
 Result<> Stream::synchronize() const {

@@ -157,6 +157,10 @@ LaunchResult<> GpuQueue::call(std::function<void()> function) {
   return {};
 }
 
+LaunchResult<> GpuQueue::submit_native(const backend::NativeCall& call) {
+  return enqueue({[this, call] { return (*call)(stream_.get()); }});
+}
+
 LaunchResult<> GpuQueue::wait_for(const std::shared_ptr<Queue>& other, Position position) {
   HEDDLE_TRY(usable());
   auto* gpu = dynamic_cast<GpuQueue*>(other.get());

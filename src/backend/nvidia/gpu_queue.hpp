@@ -25,6 +25,7 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   LaunchResult<> copy(const backend::Copy& copy) override;
   LaunchResult<> fill(const backend::Fill& fill) override;
   LaunchResult<> call(std::function<void()> function) override;
+  LaunchResult<> submit_native(const backend::NativeCall& call) override;
   LaunchResult<> wait_for(const std::shared_ptr<Queue>& other, backend::Position position) override;
   LaunchResult<std::shared_ptr<const backend::Timestamp>> mark(bool timed) override;
   LaunchResult<> prefetch(std::span<const std::byte> memory, cu::Device to);
