@@ -22,6 +22,7 @@ add_library(heddle STATIC
   core/error_message.cpp
   core/fork.cpp
   core/format.cpp
+  core/os/shared_pages.cpp
   core/settings.cpp
   core/symbol_name.cpp
   backend/discover.cpp
@@ -50,22 +51,36 @@ add_library(heddle STATIC
   backend/nvidia/stager.cpp
   backend/nvidia/transfer.cpp
   runtime/compile.cpp
+  runtime/dependencies.cpp
   runtime/device.cpp
   runtime/linked_image.cpp
+  runtime/managed_variables.cpp
   runtime/memory_pool.cpp
   runtime/module.cpp
+  runtime/plan.cpp
   runtime/registry.cpp
   runtime/server.cpp
+  runtime/shared_event.cpp
   runtime/stream.cpp
   cuda/allocation_api.cpp
   cuda/allocations.cpp
   cuda/array_api.cpp
+  cuda/attributes.cpp
+  cuda/capture_api.cpp
   cuda/context.cpp
   cuda/copy_api.cpp
   cuda/device_api.cpp
   cuda/graph_api.cpp
+  cuda/graph_launch_api.cpp
+  cuda/graph_node_api.cpp
+  cuda/graph_tasks.cpp
+  cuda/graphs.cpp
+  cuda/hints.cpp
   cuda/images.cpp
   cuda/kernel_api.cpp
+  cuda/per_thread_api.cpp
+  cuda/pool_api.cpp
+  cuda/sharing_api.cpp
   cuda/status.cpp
   cuda/stream_api.cpp
   cuda/streams.cpp

@@ -15,9 +15,13 @@
 #define __constant__ __attribute__((constant))
 #define __grid_constant__ __attribute__((grid_constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
-#define __managed__                                                                                 \
-  __attribute__((device, unavailable("Heddle has no __managed__ variables yet; use __device__ and " \
-                                     "cudaMemcpyToSymbol")))
+// The host's copy is the variable, and starts a page so that a GPU can map it. The section tells heddlecc to make
+// device code reach it there.
+#ifdef __CUDA_ARCH__
+#define __managed__ __attribute__((device, section("heddle_managed")))
+#else
+#define __managed__ __attribute__((device, aligned(4096)))
+#endif
 
 /// Starts each of our small device functions. With no line table of its own, it is reported at the user's line.
 #define __HEDDLE_DEVICE static __inline__ __attribute__((device, always_inline, nodebug))

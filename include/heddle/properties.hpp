@@ -22,6 +22,7 @@ struct DeviceProperties {
   int clock_khz = 0;
   std::uint64_t memory_bytes = 0, l2_cache_bytes = 0;
   Limits limits;
+  bool shares_memory = false;  ///< With other processes.
   /// What else a GPU's driver says of the hardware: a `cudaDeviceAttr`, and its value.
   std::vector<std::pair<int, int>> cuda_attributes;
 };

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/image.hpp"
+#include "core/os/shared_pages.hpp"
 #include "core/settings.hpp"
 #include "heddle/properties.hpp"
 #include "heddle/result.hpp"
@@ -18,11 +19,17 @@ namespace heddle::backend {
 /// Every allocation starts at a multiple of this.
 inline constexpr std::size_t kAlignment = 256;
 
+inline IoError no_sharing() {
+  return IoError::UnsupportedIoOperation{"this device's memory cannot be shared with other processes"};
+}
+
 /// Memory that is given back on destruction, by when no work uses it.
 class Allocation {
  public:
   virtual ~Allocation() = default;
   virtual std::byte* data() const = 0;
+  /// Lets other processes open `part`, at least. Called when the device is idle.
+  virtual LaunchResult<os::ShareToken> share(std::span<const std::byte> /*part*/) { return no_sharing(); }
 };
 
 /// A kernel that is ready to launch. Each back end derives its own.
@@ -42,6 +49,11 @@ class Module {
   /// The kernel at `index` in Image::kernels.
   virtual LaunchResult<Function*> function(std::size_t index) = 0;
   virtual std::span<const Variable> variables() const = 0;
+  /// Lets kernels use `storage`, host memory that starts a page, and sets the pointer `slot` to it. Called before any
+  /// launch.
+  virtual LaunchResult<> bind(const Variable& /*slot*/, std::span<std::byte> /*storage*/) {
+    return IoError::UnsupportedIoOperation{"this device has no __managed__ variables; use cudaMallocManaged"};
+  }
 };
 
 struct Launch {
@@ -142,6 +154,7 @@ class Backend {
   /// Null if there is not that much memory.
   virtual LaunchResult<std::unique_ptr<Allocation>> allocate(std::size_t bytes, MemoryKind kind) = 0;
   virtual std::uint64_t free_bytes() = 0;
+  virtual LaunchResult<os::SharedRange> open_shared(const os::ShareToken& /*token*/) { return no_sharing(); }
   /// Lets kernels use the caller's `memory` for as long as the result lives.
   virtual LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> /*memory*/) { return nullptr; }
   /// See Device::memory_at.

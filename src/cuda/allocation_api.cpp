@@ -37,8 +37,36 @@ std::pair<Range, Buffer<std::byte>> take(void* pointer, std::initializer_list<Or
   return std::move(*taken);
 }
 
-/// Any kernel may be using the memory, so the buffer is dropped only after they have all ended.
-void free_when_idle(void* pointer, std::initializer_list<Origin> origins) {
+Range range_of_type(const void* pointer, std::size_t bytes, cudaMemoryType type) {
+  const std::optional<Range> range = range_containing(pointer);
+  require(range && range->type() == type && bytes <= range->bytes_from(pointer), cudaErrorInvalidValue,
+          "{} bytes at {} are not within one {} allocation", bytes, pointer,
+          type == cudaMemoryTypeManaged ? "managed" : "pinned or registered");
+  return *range;
+}
+
+Hints::Bytes bytes_at(const void* pointer, std::size_t bytes) {
+  return {static_cast<const std::byte*>(pointer), bytes};
+}
+
+/// A `__managed__` variable stays in host memory.
+bool can_move(const void* managed) {
+  const std::optional<Range> range = range_containing(managed);
+  return range && range->origin == Origin::Managed;
+}
+
+/// Returns the device that a hint about managed memory names, or nothing for the host.
+std::optional<Device> check_hint(const void* pointer, std::size_t bytes, cudaMemLocation location) {
+  range_of_type(pointer, bytes, cudaMemoryTypeManaged);
+  require(location.type >= cudaMemLocationTypeDevice && location.type <= cudaMemLocationTypeHostNumaCurrent,
+          cudaErrorInvalidValue, "the location has no valid type");
+  return location.type == cudaMemLocationTypeDevice ? std::optional(device_at(location.id)) : std::nullopt;
+}
+
+}  // namespace
+
+// Any kernel may be using the memory, so the buffer is dropped only after they have all ended.
+void cuda::free_when_idle(void* pointer, std::initializer_list<Origin> origins) {
   LockedContext()->streams.forbid_during_capture();
   if (!pointer) return;
   auto [range, buffer] = take(pointer, origins);
@@ -48,23 +76,16 @@ void free_when_idle(void* pointer, std::initializer_list<Origin> origins) {
   waited.value();
 }
 
-Range range_of_type(const void* pointer, std::size_t bytes, cudaMemoryType type) {
-  const std::optional<Range> range = LockedContext()->allocations.containing(pointer);
-  require(range && range->type() == type && bytes <= range->bytes_from(pointer), cudaErrorInvalidValue,
-          "{} bytes at {} are not within one {} allocation", bytes, pointer,
-          type == cudaMemoryTypeManaged ? "managed" : "pinned or registered");
-  return *range;
+void cuda::free_graph_memory(const void* pointer) {
+  const LockedContext context;
+  {
+    const std::shared_ptr<GraphMemory> memory = context->graphs.memory_at(pointer);
+    require(memory && memory->is_allocated, cudaErrorInvalidValue, "no launch of its graph has left {} allocated",
+            pointer);
+    memory->is_allocated = false;
+  }
+  context->graphs.collect_memory();
 }
-
-/// Hints about where managed memory should be are checked, and then have nothing to move.
-void check_hint(const void* pointer, std::size_t bytes, cudaMemLocation location) {
-  range_of_type(pointer, bytes, cudaMemoryTypeManaged);
-  require(location.type >= cudaMemLocationTypeDevice && location.type <= cudaMemLocationTypeHostNumaCurrent,
-          cudaErrorInvalidValue, "the location has no valid type");
-  if (location.type == cudaMemLocationTypeDevice) device_at(location.id);
-}
-
-}  // namespace
 
 cudaError_t cudaMalloc(void** pointer, size_t bytes) {
   return api(__func__, [&] { allocate(pointer, bytes, Origin::Device); });
@@ -92,25 +113,16 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
   });
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return api(__func__, [&] {
-    pointee(pointer) = nullptr;
-    const Stream queue = LockedContext()->streams.uncaptured(stream, current_device());
-    *pointer = adopt(queue.allocate<std::byte>(bytes).value(), Origin::Device, queue.device());
-  });
-}
-
 cudaError_t cudaFree(void* pointer) {
-  return api(__func__, [&] { free_when_idle(pointer, {Origin::Device, Origin::Managed}); });
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api(__func__, [&] {
-    const Stream queue = LockedContext()->streams.uncaptured(stream, current_device());
-    if (!pointer) return;
-    const auto [range, buffer] = take(pointer, {Origin::Device});
-    // If the pool cannot be told of the stream's work, the buffer must outlive it.
-    if (!queue.touch(buffer)) queue.synchronize().value();
+    const std::optional<Range> range = LockedContext()->allocations.containing(pointer);
+    if (!range || range->origin != Origin::Graph) {
+      return free_when_idle(pointer,
+                            {Origin::Device, Origin::Managed, range && range->pool ? range->origin : Origin::Device});
+    }
+    LockedContext()->streams.forbid_during_capture();
+    device_at(range->device).synchronize().value();
+    free_graph_memory(pointer);
   });
 }
 
@@ -168,7 +180,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return api(__func__, [&] {
     void* const address = const_cast<void*>(pointer);
     pointee(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
-    if (const std::optional<Range> range = LockedContext()->allocations.containing(pointer))
+    if (const std::optional<Range> range = range_containing(pointer))
       *attributes = {range->type(), range->device, address, range->type() == cudaMemoryTypeDevice ? nullptr : address};
   });
 }
@@ -184,8 +196,10 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
                                  cudaStream_t stream) {
   return api(__func__, [&] {
     require_flags(flags, 0);
-    check_hint(pointer, bytes, location);
-    target(stream);
+    const std::optional<Device> to = check_hint(pointer, bytes, location);
+    LockedContext()->allocations.hints.prefetch(bytes_at(pointer, bytes), location);
+    if (const std::optional<Stream> queue = unless_captured(stream); queue && can_move(pointer))
+      queue->prefetch(bytes_at(pointer, bytes), to).value();
   });
 }
 
@@ -194,7 +208,29 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise ad
     require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy, cudaErrorInvalidValue,
             "{} is not a cudaMemoryAdvise", static_cast<int>(advice));
     const bool uses_location = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
-    check_hint(pointer, bytes, uses_location ? location : cudaMemLocation{cudaMemLocationTypeHost, 0});
+    const std::optional<Device> about =
+        check_hint(pointer, bytes, uses_location ? location : cudaMemLocation{cudaMemLocationTypeHost, 0});
+    LockedContext()->allocations.hints.advise(bytes_at(pointer, bytes), advice, location);
+    if (can_move(pointer)) current_device().advise(bytes_at(pointer, bytes), static_cast<MemoryAdvice>(advice), about);
+  });
+}
+
+cudaError_t cudaMemRangeGetAttribute(void* value, size_t value_bytes, cudaMemRangeAttribute attribute,
+                                     const void* pointer, size_t bytes) {
+  return cudaMemRangeGetAttributes(&value, &value_bytes, &attribute, 1, pointer, bytes);
+}
+
+cudaError_t cudaMemRangeGetAttributes(void** values, size_t* value_bytes, cudaMemRangeAttribute* attributes,
+                                      size_t count, const void* pointer, size_t bytes) {
+  return api(__func__, [&] {
+    range_of_type(pointer, bytes, cudaMemoryTypeManaged);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t room = elements(value_bytes, count)[i];
+      require(room % sizeof(int) == 0, cudaErrorInvalidValue, "{} bytes are not a whole number of ints", room);
+      LockedContext()->allocations.hints.query(
+          bytes_at(pointer, bytes), elements(attributes, count)[i],
+          elements(static_cast<int*>(elements(values, count)[i]), room / sizeof(int)));
+    }
   });
 }
 
@@ -202,7 +238,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
   return api(__func__, [&] {
     require_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle);
     range_of_type(pointer, bytes, cudaMemoryTypeManaged);
-    target(stream);
+    unless_captured(stream);
   });
 }
 

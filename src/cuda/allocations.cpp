@@ -5,11 +5,12 @@
 namespace heddle::cuda {
 
 cudaMemoryType Range::type() const {
-  if (origin == Origin::Managed) return cudaMemoryTypeManaged;
+  if (origin == Origin::Managed || origin == Origin::ManagedVariable) return cudaMemoryTypeManaged;
   return origin == Origin::Pinned || origin == Origin::Registered ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
 }
 
 void Allocations::add(const Range& range, Buffer<std::byte> buffer) {
+  if (range.origin == Range::Origin::Managed) hints.forget({range.start, range.bytes});
   if (range.bytes != 0) ranges_.try_emplace(range.start, range, std::move(buffer));
 }
 
@@ -23,6 +24,18 @@ std::optional<Range> Allocations::containing(const void* pointer) const {
 bool Allocations::overlaps(const void* start, std::size_t bytes) const {
   const auto after = ranges_.upper_bound(start);
   return containing(start) || (after != ranges_.end() && after->first < static_cast<const std::byte*>(start) + bytes);
+}
+
+std::optional<View<std::byte>> Allocations::device_buffer_at(const void* start) const {
+  const auto found = ranges_.find(start);
+  if (found == ranges_.end()) return std::nullopt;
+  const auto& [range, buffer] = found->second;
+  return range.origin == Range::Origin::Device && !buffer.empty() ? std::optional<View<std::byte>>(buffer)
+                                                                  : std::nullopt;
+}
+
+void Allocations::mark_shared(const void* start) {
+  if (const auto found = ranges_.find(start); found != ranges_.end()) found->second.first.is_shared = true;
 }
 
 std::optional<std::pair<Range, Buffer<std::byte>>> Allocations::take(const void* pointer,

@@ -209,3 +209,10 @@ cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x,
                                      cudaMemcpyKind kind, cudaStream_t stream) {
   return api(__func__, [&] { delegate(cudaMemcpyAsync(to, bytes_in(from, x, y, bytes), bytes, kind, stream)); });
 }
+
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x,
+                                   size_t from_y, size_t bytes, cudaMemcpyKind kind) {
+  return api(__func__, [&] {
+    delegate(cudaMemcpy(bytes_in(to, to_x, to_y, bytes), bytes_in(from, from_x, from_y, bytes), bytes, kind));
+  });
+}

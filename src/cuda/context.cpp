@@ -2,11 +2,13 @@
 
 #include "core/fork.hpp"
 #include "runtime/registry.hpp"
+#include "runtime/server.hpp"
 
 namespace heddle::cuda {
 namespace {
 
 thread_local int current_ordinal = 0;
+thread_local bool device_was_set = false;
 
 /// A program shares pointers among its devices, so they are of one kind: the best that can run all of its kernels.
 std::vector<Device> devices_for_program() {
@@ -47,7 +49,31 @@ Device device_at(int ordinal) {
 int ordinal_of(Device device) { return device.index() - devices().front().index(); }
 
 Device current_device() { return devices()[current_ordinal]; }
-void set_current_device(Device device) { current_ordinal = ordinal_of(device); }
+
+void set_current_device(Device device) {
+  current_ordinal = ordinal_of(device);
+  device_was_set = true;
+}
+
+void prefer_device(Device device) {
+  if (!device_was_set) current_ordinal = ordinal_of(device);
+}
+
+std::optional<Range> range_containing(const void* pointer) {
+  using Origin = Range::Origin;
+  if (std::optional<Range> allocation = LockedContext()->allocations.containing(pointer)) return allocation;
+  if (const std::span<std::byte> managed = runtime::managed_variable_around(pointer); !managed.empty())
+    return Range{managed.data(), managed.size(), Origin::ManagedVariable, ordinal_of(current_device())};
+  for (const Device device : devices()) {
+    if (const auto variable = runtime::server_of(device).variable_around(pointer)) {
+      return Range{variable->memory.data(), variable->memory.size(),
+                   variable->is_managed ? Origin::ManagedVariable : Origin::Variable, ordinal_of(device)};
+    }
+  }
+  const std::optional<MemoryRange> foreign = runtime::server_of(current_device()).foreign_memory_at(pointer);
+  if (!foreign) return std::nullopt;
+  return Range{foreign->start, foreign->bytes, origin_of(foreign->kind), ordinal_of(current_device())};
+}
 
 std::span<std::byte> symbol_memory(const void* symbol) {
   const Device device = current_device();
@@ -55,7 +81,6 @@ std::span<std::byte> symbol_memory(const void* symbol) {
   if (!variable && (variable.error().find<IoError::InvalidHandle>() || variable.error().find<IoError::NameNotFound>()))
     throw Refusal(cudaErrorInvalidSymbol, variable.error().message());
   const View<std::byte>& memory = variable.value();
-  LockedContext()->allocations.add({memory.data(), memory.size(), Range::Origin::Variable, ordinal_of(device)});
   return {memory.data(), memory.size()};
 }
 

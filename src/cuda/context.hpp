@@ -6,18 +6,8 @@
 
 #include "cuda/allocations.hpp"
 #include "cuda/images.hpp"
+#include "cuda/pools.hpp"
 #include "cuda/streams.hpp"
-
-struct CUgraphNode_st {};
-
-struct CUgraph_st {
-  heddle::Graph graph;
-  std::vector<CUgraphNode_st> nodes;
-};
-
-struct CUgraphExec_st {
-  heddle::Graph graph;
-};
 
 namespace heddle::cuda {
 
@@ -27,15 +17,16 @@ struct Preferences {
   cudaFuncCache cache = cudaFuncCachePreferNone;
   std::set<int> peers;
   std::map<const void*, int> carveouts;
+  std::size_t pending_launches = 2048, fetch_granularity = 64;
 };
 
 struct Context {
-  Streams streams;
   Allocations allocations;
+  Graphs graphs{allocations};
+  Streams streams{graphs};
+  Pools pools;
   Images images;
   Handles<CUevent_st> events{"event", cudaErrorInvalidResourceHandle};
-  Handles<CUgraph_st> graphs{"graph", cudaErrorInvalidValue};
-  Handles<CUgraphExec_st> executables{"executable graph", cudaErrorInvalidValue};
   std::map<int, Preferences> preferences;
 };
 
@@ -56,8 +47,28 @@ int ordinal_of(Device device);
 /// This thread's.
 Device current_device();
 void set_current_device(Device device);
+/// Makes it this thread's, unless the program sets one.
+void prefer_device(Device device);
 
 inline Streams::Target target(cudaStream_t stream) { return LockedContext()->streams.target(stream, current_device()); }
+inline std::optional<Stream> unless_captured(cudaStream_t stream) {
+  return LockedContext()->streams.unless_captured(stream, current_device());
+}
+
+/// The allocation or variable that `pointer` is within. On a GPU, another library may have made it.
+std::optional<Range> range_containing(const void* pointer);
+
+/// Frees an allocation of one of `origins`, once all work on its device has ended.
+void free_when_idle(void* pointer, std::initializer_list<Range::Origin> origins);
+/// Marks what a graph's launch allocated as free.
+void free_graph_memory(const void* pointer);
+
+// What streams and graphs both do. These queue work, so the caller must not hold the lock.
+
+void record_event(CUevent_st& event, const Stream& stream);
+void wait_for_event(CUevent_st& event, const Stream& stream);
+void queue_host_function(const Stream& stream, const cudaHostNodeParams& call);
+cudaGraphNodeParams event_node(cudaGraphNodeType type, cudaEvent_t event);
 
 /// The device's copy of a variable, from its address in host code.
 std::span<std::byte> symbol_memory(const void* symbol);

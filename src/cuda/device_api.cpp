@@ -49,7 +49,9 @@ cudaDeviceProp describe(Device device) {
   p.deviceOverlap = p.concurrentKernels = p.cooperativeLaunch = p.globalL1CacheSupported = p.localL1CacheSupported = 1;
   p.unifiedAddressing = p.canMapHostMemory = p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
   p.managedMemory = p.concurrentManagedAccess = p.directManagedMemAccessFromHost = p.hostNativeAtomicSupported = 1;
-  p.memoryPoolsSupported = 1;
+  p.memoryPoolsSupported = p.hostRegisterReadOnlySupported = p.ipcEventSupported = 1;
+  p.memoryPoolSupportedHandleTypes = own.shares_memory ? cudaMemHandleTypePosixFileDescriptor : cudaMemHandleTypeNone;
+  p.deviceNumaId = p.hostNumaId = -1;
 
   for (const auto& [attribute, value] : own.cuda_attributes) {
 #define HEDDLE_ATTRIBUTE(name, field) \
@@ -67,16 +69,43 @@ std::size_t attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
     return p.field;
 #include "cuda/device_attributes.def"
 #undef HEDDLE_ATTRIBUTE
+    case cudaDevAttrMemSyncDomainCount:
+    case cudaDevAttrHostMemoryPoolsSupported:
+      return 1;
+    case cudaDevAttrCanFlushRemoteWrites:
+    case cudaDevAttrD3D12CigSupported:
+    case cudaDevAttrVulkanCigSupported:
+    case cudaDevAttrHostNumaMemoryPoolsSupported:
+    case cudaDevAttrOnlyPartialHostNativeAtomicSupported:
+      return 0;
+    case cudaDevAttrMax:
+      break;
   }
   throw Refusal(cudaErrorInvalidValue, formatted("{} is not a known cudaDeviceAttr", static_cast<int>(attribute)));
+}
+
+/// Where a limit that only tunes a GPU is kept. Null for the others.
+std::size_t* hint_in(Preferences& preferences, cudaLimit limit) {
+  if (limit == cudaLimitDevRuntimePendingLaunchCount) return &preferences.pending_launches;
+  return limit == cudaLimitMaxL2FetchGranularity ? &preferences.fetch_granularity : nullptr;
 }
 
 std::uint64_t& limit_in(KernelResources& resources, cudaLimit limit) {
   require_enumerator(limit, cudaLimitPersistingL2CacheSize);
   require(limit <= cudaLimitMallocHeapSize, cudaErrorUnsupportedLimit,
-          "the device has limits only for the stack, printf and the heap");
+          "kernels cannot wait for those that they launch");
   if (limit == cudaLimitStackSize) return resources.stack_bytes;
   return limit == cudaLimitPrintfFifoSize ? resources.printf_bytes : resources.heap_bytes;
+}
+
+std::string pci_bus_id(Device device) {
+  const cudaDeviceProp p = describe(device);
+  return formatted("{:04X}:{:02X}:{:02X}.0", p.pciDomainID, p.pciBusID, p.pciDeviceID);
+}
+
+void set_flags(Device device, unsigned flags) {
+  require_flags(flags, cudaDeviceMask);
+  LockedContext()->preferences[ordinal_of(device)].flags = flags | cudaDeviceMapHost;
 }
 
 template <class Use>
@@ -107,6 +136,50 @@ cudaError_t cudaSetDevice(int device) {
   return api(__func__, [&] { set_current_device(device_at(device)); });
 }
 
+cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+  return api(__func__, [&] {
+    require_flags(flags, cudaInitDeviceFlagsAreValid);
+    device_at(device).check().value();
+    if (flags != 0) set_flags(device_at(device), device_flags);
+  });
+}
+
+cudaError_t cudaSetValidDevices(int* devices, int count) {
+  return api(__func__, [&] {
+    require(count >= 0, cudaErrorInvalidValue, "the count is {}", count);
+    for (const int device : elements(devices, count)) device_at(device);
+    prefer_device(device_at(count == 0 ? 0 : devices[0]));
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int device) {
+  return api(__func__, [&] {
+    require(room > 0, cudaErrorInvalidValue, "there is no room for the text");
+    std::snprintf(&pointee(text), room, "%s", pci_bus_id(device_at(device)).c_str());
+  });
+}
+
+// The domain and the function may each be left out.
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  return api(__func__, [&] {
+    std::vector<long> wanted;
+    for (const char* next = &pointee(text);; ++next) {
+      char* end = nullptr;
+      wanted.push_back(std::strtol(next, &end, 16));
+      next = end;
+      if (*next != ':') break;
+    }
+    if (wanted.size() == 2) wanted.insert(wanted.begin(), 0);
+    require(wanted.size() == 3, cudaErrorInvalidValue, "\"{}\" is not of the form domain:bus:device.function", text);
+    const auto found = std::ranges::find_if(devices(), [&](Device candidate) {
+      const cudaDeviceProp p = describe(candidate);
+      return wanted == std::vector<long>{p.pciDomainID, p.pciBusID, p.pciDeviceID};
+    });
+    require(found != devices().end(), cudaErrorInvalidDevice, "no device is at {}", text);
+    pointee(device) = ordinal_of(*found);
+  });
+}
+
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
   return api(__func__, [&] {
     const std::pair capability(pointee(wanted).major, wanted->minor);
@@ -127,10 +200,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return with_preferences(__func__, [&](Preferences& preferences) {
-    require_flags(flags, cudaDeviceMask);
-    preferences.flags = flags | cudaDeviceMapHost;
-  });
+  return api(__func__, [&] { set_flags(current_device(), flags); });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
@@ -150,6 +220,8 @@ cudaError_t cudaDeviceReset() {
     device.reset().value();
     const LockedContext context;
     context->streams.remove_all_of(device);
+    context->graphs.remove_all_of(device, ordinal_of(device));
+    context->pools.remove_all_of(device);
     context->events.remove_if([&](const CUevent_st& event) { return event.device == device; });
     context->allocations.remove_all_of(ordinal_of(device));
     context->images.remove_all_of(ordinal_of(device));
@@ -159,6 +231,12 @@ cudaError_t cudaDeviceReset() {
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return api(__func__, [&] {
+    if (limit == cudaLimitPersistingL2CacheSize) return;  // It is clamped to persistingL2CacheMaxSize, which is 0.
+    if (const LockedContext context;
+        std::size_t* hint = hint_in(context->preferences[ordinal_of(current_device())], limit)) {
+      *hint = value;
+      return;
+    }
     KernelResources resources = current_device().kernel_resources();
     limit_in(resources, limit) = value;
     const LaunchResult<> set = current_device().set_kernel_resources(resources);
@@ -170,6 +248,13 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
   return api(__func__, [&] {
+    pointee(value) = 0;
+    if (limit == cudaLimitPersistingL2CacheSize) return;
+    if (const LockedContext context;
+        const std::size_t* hint = hint_in(context->preferences[ordinal_of(current_device())], limit)) {
+      *value = *hint;
+      return;
+    }
     KernelResources resources = current_device().kernel_resources();
     pointee(value) = limit_in(resources, limit);
   });
@@ -223,6 +308,23 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
             "device {} is not a peer", peer);
   });
 }
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int device, int peer) {
+  return api(__func__, [&] {
+    require(device_at(device) != device_at(peer), cudaErrorInvalidDevice, "a device is not its own peer");
+    require(attribute >= cudaDevP2PAttrPerformanceRank && attribute <= cudaDevP2PAttrOnlyPartialNativeAtomicSupported,
+            cudaErrorInvalidValue, "{} is not a cudaDeviceP2PAttr", static_cast<int>(attribute));
+    // Devices whose atomics agree with the host's also agree with each other.
+    const bool holds = attribute == cudaDevP2PAttrAccessSupported ||
+                       attribute == cudaDevP2PAttrCudaArrayAccessSupported ||
+                       (attribute == cudaDevP2PAttrNativeAtomicSupported &&
+                        describe(device_at(device)).hostNativeAtomicSupported != 0);
+    pointee(value) = holds && device_at(device).can_access(device_at(peer));
+  });
+}
+
+// No part of the cache is ever set aside.
+cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
 
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 cudaError_t cudaThreadExit() { return cudaDeviceReset(); }

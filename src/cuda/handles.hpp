@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "cuda/status.hpp"
 
@@ -13,10 +14,15 @@ class Handles {
  public:
   Handles(const char* noun, cudaError_t if_invalid) : noun_(noun), if_invalid_(if_invalid) {}
 
-  T* add(T object) {
-    auto owned = std::make_shared<T>(std::move(object));
-    live_.emplace(owned.get(), owned);
-    return owned.get();
+  T* add(T object) { return share(std::make_shared<T>(std::move(object))); }
+  T* share(const std::shared_ptr<T>& object) {
+    live_.emplace(object.get(), object);
+    return object.get();
+  }
+  std::vector<std::shared_ptr<T>> all() const {
+    std::vector<std::shared_ptr<T>> objects;
+    for (const auto& [handle, object] : live_) objects.push_back(object);
+    return objects;
   }
   const std::shared_ptr<T>& at(const T* handle) const {
     const auto found = live_.find(handle);

@@ -14,14 +14,19 @@ void Images::remove_all_of(int device) {
 }
 
 void describe_image_limits(cudaDeviceProp& p) {
-  p.maxTexture1D = p.maxSurface1D = kMostImageSize;
+  p.maxTexture1D = p.maxTexture1DMipmap = p.maxSurface1D = p.maxTextureCubemap = p.maxSurfaceCubemap = kMostImageSize;
   p.maxTexture1DLinear = kMostLinearElements;
   p.texturePitchAlignment = kTexturePitchAlignment;
+  using Sizes = std::initializer_list<std::span<int>>;
   for (const std::span<int> sizes :
-       std::initializer_list<std::span<int>>{p.maxTexture1DLayered, p.maxTexture2D, p.maxTexture2DLinear,
-                                             p.maxTexture2DLayered, p.maxTexture3D, p.maxSurface2D, p.maxSurface3D})
+       Sizes{p.maxTexture2D, p.maxTexture2DLinear, p.maxTexture2DMipmap, p.maxTexture2DGather, p.maxTexture3D,
+             p.maxTexture3DAlt, p.maxSurface2D, p.maxSurface3D})
     std::ranges::fill(sizes, kMostImageSize);
-  p.maxTexture1DLayered[1] = p.maxTexture2DLayered[2] = kMostLayers;
+  for (const std::span<int> sizes : Sizes{p.maxTexture1DLayered, p.maxTexture2DLayered, p.maxTextureCubemapLayered,
+                                          p.maxSurface1DLayered, p.maxSurface2DLayered, p.maxSurfaceCubemapLayered}) {
+    std::ranges::fill(sizes, kMostImageSize);
+    sizes.back() = kMostLayers;
+  }
   p.maxTexture2DLinear[2] = kMostImageSize * sizeof(float4);
 }
 

@@ -1,6 +1,10 @@
 // Launches, and what can be asked and set about a kernel.
+#include <ranges>
+
 #include "core/settings.hpp"
 #include "cuda/context.hpp"
+#include "cuda/kernels.hpp"
+#include "runtime/module_state.hpp"
 
 using namespace heddle;
 using namespace heddle::cuda;
@@ -18,26 +22,54 @@ constexpr std::size_t kMostNestedCalls = 16;
 thread_local CallConfiguration configurations[kMostNestedCalls];
 thread_local std::size_t pushed = 0;
 
-Kernel kernel_at(const void* function) {
-  require(function != nullptr, cudaErrorInvalidDeviceFunction, "the kernel is null");
-  return Kernel::at(function).value();
-}
-
 KernelAttributes attributes_of(const void* function) {
   return current_device().attributes(kernel_at(function)).value();
 }
 
-void launch(const void* function, const LaunchConfig& config, void** arguments, cudaStream_t stream) {
+void launch(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
+            cudaStream_t stream) {
   const Kernel kernel = kernel_at(function);
-  if (logs(LogLevel::Debug)) {
-    const auto& [grid, block, shared_bytes] = config;
-    log(LogLevel::Debug, formatted("{}<<<({}, {}, {}), ({}, {}, {}), {}>>>", kernel.name(), grid.x, grid.y, grid.z,
-                                   block.x, block.y, block.z, shared_bytes));
-  }
-  target(stream).stream.launch_untyped(kernel, config, arguments).value();
+  const LaunchConfig config{grid, block, shared_bytes};
+  if (logs(LogLevel::Debug)) log(LogLevel::Debug, describe_launch(kernel, config));
+  if (const std::optional<Stream> queue = unless_captured(stream))
+    return queue->launch_untyped(kernel, config, arguments).value();
+  cudaGraphNodeParams node = node_of_type(cudaGraphNodeTypeKernel);
+  node.kernel = {const_cast<void*>(function),
+                 grid,
+                 block,
+                 static_cast<unsigned>(std::min<std::size_t>(shared_bytes, UINT_MAX)),
+                 arguments,
+                 nullptr};
+  capture_node(stream, node);
+}
+
+void set_attribute(Device device, const void* function, cudaFuncAttribute attribute, int value) {
+  const Kernel kernel = kernel_at(function);
+  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) return device.allow_shared_bytes(kernel, value).value();
+  require(attribute >= cudaFuncAttributePreferredSharedMemoryCarveout && attribute < cudaFuncAttributeMax,
+          cudaErrorInvalidValue, "{} is not a cudaFuncAttribute", static_cast<int>(attribute));
+  require(attribute == cudaFuncAttributePreferredSharedMemoryCarveout, cudaErrorNotSupported, "there are no clusters");
+  require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared, cudaErrorInvalidValue,
+          "the carveout is {}, but must be a percentage or -1", value);
+  LockedContext()->preferences[ordinal_of(device)].carveouts[function] = value;
+}
+
+cudaError_t without_clusters(const char* function) {
+  return api(function, [] { throw Refusal(cudaErrorNotSupported, "there are no clusters"); });
 }
 
 }  // namespace
+
+Kernel cuda::kernel_at(const void* function) {
+  require(function != nullptr, cudaErrorInvalidDeviceFunction, "the kernel is null");
+  return Kernel::at(function).value();
+}
+
+std::string cuda::describe_launch(const Kernel& kernel, const LaunchConfig& config) {
+  const auto& [grid, block, shared_bytes] = config;
+  return formatted("{}<<<({}, {}, {}), ({}, {}, {}), {}>>>", kernel.name(), grid.x, grid.y, grid.z, block.x, block.y,
+                   block.z, shared_bytes);
+}
 
 extern "C" unsigned heddle_push_call_configuration(dim3 grid, dim3 block, size_t shared_bytes, void* stream) {
   configurations[pushed++ % kMostNestedCalls] = {
@@ -58,7 +90,7 @@ extern "C" int heddle_pop_call_configuration(dim3* grid, dim3* block, size_t* sh
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                              cudaStream_t stream) {
-  return api(__func__, [&] { launch(kernel, {grid, block, shared_bytes}, arguments, stream); });
+  return api(__func__, [&] { launch(kernel, grid, block, arguments, shared_bytes, stream); });
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
@@ -73,28 +105,26 @@ cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 bloc
     require(validate(config, device.limits, attributes) || config.grid.volume() <= resident,
             cudaErrorCooperativeLaunchTooLarge, "{} blocks are more than the {} that can run at once",
             config.grid.volume(), resident);
-    launch(kernel, config, arguments, stream);
+    launch(kernel, grid, block, arguments, shared_bytes, stream);
   });
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
   return api(__func__, [&] {
     const auto& [grid, block, shared_bytes, stream, attributes, count] = pointee(config);
-    require(attributes || count == 0, cudaErrorInvalidValue, "numAttrs is {}, but attrs is null", count);
     bool is_cooperative = false;
-    for (const auto& [id, value] : std::span(attributes, count)) {
+    std::vector<cudaEvent_t> events;  // Each may be recorded early, and is here recorded when the kernel ends.
+    for (const auto& [id, value] : elements(attributes, count)) {
+      check_attribute(id, value);
       is_cooperative |= id == cudaLaunchAttributeCooperative && value.cooperative != 0;
-      // A priority is a hint, and leave to overlap the kernel before need not be taken.
-      const bool is_harmless = id == cudaLaunchAttributeClusterDimension
-                                   ? value.clusterDim.x == 1 && value.clusterDim.y == 1 && value.clusterDim.z == 1
-                                   : id == cudaLaunchAttributeIgnore || id == cudaLaunchAttributeCooperative ||
-                                         id == cudaLaunchAttributePriority ||
-                                         id == cudaLaunchAttributeProgrammaticStreamSerialization;
-      require(is_harmless, cudaErrorNotSupported, "launch attribute {} is not supported; launch without it",
-              static_cast<int>(id));
+      if (id == cudaLaunchAttributeProgrammaticEvent) events.push_back(value.programmaticEvent.event);
+      if (id == cudaLaunchAttributeLaunchCompletionEvent) events.push_back(value.launchCompletionEvent.event);
     }
-    return (is_cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel)(kernel, grid, block, arguments,
-                                                                             shared_bytes, stream);
+    cudaError_t status = (is_cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel)(
+        kernel, grid, block, arguments, shared_bytes, stream);
+    for (cudaEvent_t event : events)
+      if (status == cudaSuccess) status = cudaEventRecord(event, stream);
+    return status;
   });
 }
 
@@ -117,17 +147,39 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
   });
 }
 
-cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+cudaError_t cudaFuncGetName(const char** name, const void* kernel) {
+  return api(__func__, [&] { pointee(name) = kernel_at(kernel).state().signature->name; });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* kernel, size_t index, size_t* offset, size_t* bytes) {
   return api(__func__, [&] {
-    const Kernel own = kernel_at(kernel);
-    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize)
-      return current_device().allow_shared_bytes(own, value).value();
-    require(attribute == cudaFuncAttributePreferredSharedMemoryCarveout, cudaErrorInvalidValue,
-            "{} is not a cudaFuncAttribute", static_cast<int>(attribute));
-    require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared, cudaErrorInvalidValue,
-            "the carveout is {}, but must be a percentage or -1", value);
-    LockedContext()->preferences[ordinal_of(current_device())].carveouts[kernel] = value;
+    const abi::Table<abi::Parameter> parameters = kernel_at(kernel).state().signature->parameters;
+    require(index < parameters.size, cudaErrorInvalidValue, "the kernel has only {} parameters", parameters.size);
+    pointee(offset) = parameters[index].offset;
+    if (bytes) *bytes = parameters[index].size;
   });
+}
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* kernel) {
+  return api(__func__, [&] {
+    kernel_at(kernel);
+    pointee(function) = static_cast<cudaFunction_t>(const_cast<void*>(kernel));
+  });
+}
+
+cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) {
+  return api(__func__, [&] {
+    kernel_at(kernel);
+    pointee(handle) = static_cast<cudaKernel_t>(const_cast<void*>(kernel));
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  return api(__func__, [&] { set_attribute(current_device(), kernel, attribute, value); });
+}
+
+cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int device) {
+  return api(__func__, [&] { set_attribute(device_at(device), kernel, attribute, value); });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache config) {
@@ -157,6 +209,29 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
     pointee(blocks) = static_cast<int>(
         blocks_per_multiprocessor(current_device().limits(), attributes_of(kernel), block_size, shared_bytes));
   });
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* kernel, int blocks,
+                                                      int block_size) {
+  return api(__func__, [&] {
+    const Limits& limits = current_device().limits();
+    const KernelAttributes attributes = attributes_of(kernel);
+    const auto fit = [&](std::uint64_t bytes) {
+      return std::cmp_greater_equal(blocks_per_multiprocessor(limits, attributes, block_size, bytes), blocks);
+    };
+    require(blocks > 0 && block_size > 0 && fit(0), cudaErrorInvalidValue,
+            "a multiprocessor cannot hold {} blocks of {} threads", blocks, block_size);
+    const auto sizes = std::views::iota(0, static_cast<int>(max_dynamic_shared_bytes(limits, attributes)) + 1);
+    pointee(shared_bytes) = std::ranges::partition_point(sizes, fit) - sizes.begin() - 1;
+  });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int*, const void*, const cudaLaunchConfig_t*) {
+  return without_clusters(__func__);
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int*, const void*, const cudaLaunchConfig_t*) {
+  return without_clusters(__func__);
 }
 
 cudaError_t heddleOccupancyBestBlockSize(int* min_grid_size, int* block_size, const void* kernel,

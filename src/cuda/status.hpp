@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <span>
+
 #include "core/format.hpp"
 #include "heddle/result.hpp"
 
@@ -25,6 +27,12 @@ template <class T>
 T& pointee(T* pointer) {
   require(pointer != nullptr, cudaErrorInvalidValue, "a pointer argument is null");
   return *pointer;
+}
+
+/// The same for an array, which may be null if it is empty.
+template <class T>
+std::span<T> elements(T* array, std::size_t count) {
+  return count == 0 ? std::span<T>() : std::span<T>(&pointee(array), count);
 }
 
 inline void require_flags(unsigned long long flags, unsigned long long known) {

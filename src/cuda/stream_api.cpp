@@ -6,31 +6,101 @@ using namespace heddle::cuda;
 
 namespace {
 
+int nearest_priority(int priority) {
+  int least = 0, greatest = 0;
+  cudaDeviceGetStreamPriorityRange(&least, &greatest);
+  return std::clamp(priority, greatest, least);
+}
+
 void create_stream(cudaStream_t* stream, unsigned flags, int priority) {
   cudaStream_t& out = pointee(stream);
   require_flags(flags, cudaStreamNonBlocking);
-  int least = 0, greatest = 0;
-  cudaDeviceGetStreamPriorityRange(&least, &greatest);
-  out = LockedContext()->streams.create(current_device(), flags, std::clamp(priority, greatest, least));
+  priority = nearest_priority(priority);
+  out = LockedContext()->streams.create(current_device(), flags, priority);
 }
 
 void create_event(cudaEvent_t* event, unsigned flags) {
   cudaEvent_t& out = pointee(event);
   require_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
-  require(!(flags & cudaEventInterprocess), cudaErrorNotSupported, "events cannot be shared between processes");
+  require(!(flags & cudaEventInterprocess) || (flags & cudaEventDisableTiming), cudaErrorInvalidValue,
+          "an event that processes share needs cudaEventDisableTiming");
   current_device().check().value();
-  out = LockedContext()->events.add({current_device(), flags});
+  CUevent_st made{current_device(), flags};
+  if (flags & cudaEventInterprocess) made.shared = runtime::SharedEvent::create().value();
+  out = LockedContext()->events.add(std::move(made));
 }
 
-/// Empty if it has never been recorded.
-std::optional<Event> recorded(cudaEvent_t handle) {
+/// An event's latest recording: by this process, by another, or by none.
+struct Recording {
+  std::optional<Event> own;
+  std::optional<runtime::SharedEvent> foreign;
+};
+
+/// Needs the lock.
+Recording latest_of(const CUevent_st& event) {
+  if (event.shared && event.shared->latest() != event.own_recording) return {std::nullopt, event.shared};
+  return {event.event, std::nullopt};
+}
+
+Recording recorded(cudaEvent_t handle) {
   const LockedContext context;
   const CUevent_st& event = *context->events.at(handle);
   require(event.capture.expired(), cudaErrorCapturedEvent, "the event was recorded in a capture that has not ended");
-  return event.event;
+  return latest_of(event);
+}
+
+void record(cudaEvent_t event, cudaStream_t stream, bool is_external) {
+  std::optional<LockedContext> context(std::in_place);
+  const std::shared_ptr<CUevent_st> own = (*context)->events.at(event);
+  CUstream_st& recording = (*context)->streams.find(stream, current_device());
+  require(own->device == recording.stream.device(), cudaErrorInvalidResourceHandle,
+          "the event and the stream are of different devices");
+  require(!is_external || recording.capture, cudaErrorIllegalState, "cudaEventRecordExternal is only for a capture");
+  if (!is_external && (*context)->streams.record_in_capture(*own, recording)) return;
+  const std::optional<Stream> queue = (*context)->streams.unless_captured(stream, current_device());
+  context.reset();
+  if (queue) return record_event(*own, *queue);
+  cudaGraphNodeParams node = event_node(cudaGraphNodeTypeEventRecord, event);
+  capture_node(stream, node);
 }
 
 }  // namespace
+
+void cuda::record_event(CUevent_st& event, const Stream& stream) {
+  event.device.check().value();
+  const std::uint64_t number = event.shared ? event.shared->record(stream).value() : 0;
+  Event marked = stream.mark(!(event.flags & cudaEventDisableTiming)).value();
+  const LockedContext context;
+  event.event = std::move(marked);
+  event.own_recording = number;
+  event.capture.reset();
+}
+
+void cuda::wait_for_event(CUevent_st& event, const Stream& stream) {
+  std::optional<LockedContext> context(std::in_place);
+  const auto [own, foreign] = latest_of(event);
+  context.reset();
+  if (own) stream.wait_for(*own).value();
+  if (foreign) foreign->hold(stream).value();
+}
+
+void cuda::queue_host_function(const Stream& stream, const cudaHostNodeParams& call) {
+  require(call.fn != nullptr, cudaErrorInvalidValue, "the function is null");
+  const auto unless_faulted = [call](const Result<>& outcome) {
+    if (outcome) call.fn(call.userData);
+  };
+  stream.call(unless_faulted).value();
+}
+
+cudaGraphNodeParams cuda::event_node(cudaGraphNodeType type, cudaEvent_t event) {
+  cudaGraphNodeParams node = node_of_type(type);
+  if (type == cudaGraphNodeTypeEventRecord) {
+    node.eventRecord = {event};
+  } else {
+    node.eventWait = {event};
+  }
+  return node;
+}
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
   return api(__func__, [&] { create_stream(stream, cudaStreamDefault, 0); });
@@ -66,6 +136,33 @@ cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
   return api(__func__, [&] { pointee(id) = LockedContext()->streams.find(stream, current_device()).id; });
 }
 
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue* value) {
+  return api(__func__, [&] {
+    const LockedContext context;
+    const CUstream_st& own = context->streams.find(stream, current_device());
+    pointee(value) = own.attributes.get(id);
+    if (id == cudaStreamAttributePriority) value->priority = own.priority;
+  });
+}
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID id, const cudaStreamAttrValue* value) {
+  return api(__func__, [&] {
+    const int priority = id == cudaStreamAttributePriority ? nearest_priority(pointee(value).priority) : 0;
+    const LockedContext context;
+    CUstream_st& own = context->streams.find(stream, current_device());
+    require(id != cudaStreamAttributePriority || priority == own.priority, cudaErrorNotSupported,
+            "a stream keeps the priority that it was created with");
+    own.attributes.set(id, pointee(value));
+  });
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return api(__func__, [&] {
+    const LockedContext context;
+    context->streams.find(to, current_device()).attributes = context->streams.find(from, current_device()).attributes;
+  });
+}
+
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return api(__func__, [&] {
     const std::vector<Stream> covered = LockedContext()->streams.covered_by(stream, current_device());
@@ -84,22 +181,28 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return api(__func__, [&] {
-    require_flags(flags, 0);
-    const LockedContext context;
-    const CUevent_st& awaited = *context->events.at(event);
-    CUstream_st& waiting = context->streams.find(stream, current_device());
-    if (!context->streams.wait_in_capture(waiting, awaited) && awaited.event)
-      waiting.stream.wait_for(*awaited.event).value();
+    require_flags(flags, cudaEventWaitExternal);
+    std::optional<LockedContext> context(std::in_place);
+    const std::shared_ptr<CUevent_st> awaited = (*context)->events.at(event);
+    CUstream_st& waiting = (*context)->streams.find(stream, current_device());
+    const bool is_external = flags == cudaEventWaitExternal;
+    require(!is_external || waiting.capture, cudaErrorIllegalState, "cudaEventWaitExternal is only for a capture");
+    if (!is_external && (*context)->streams.wait_in_capture(waiting, *awaited)) return;
+    const Stream queue = waiting.stream;
+    context.reset();
+    if (!is_external) return wait_for_event(*awaited, queue);
+    cudaGraphNodeParams node = event_node(cudaGraphNodeTypeWaitEvent, event);
+    capture_node(stream, node);
   });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* user_data) {
   return api(__func__, [&] {
-    require(function != nullptr, cudaErrorInvalidValue, "the function is null");
-    const auto unless_faulted = [=](const Result<>& outcome) {
-      if (outcome) function(user_data);
-    };
-    target(stream).stream.call(unless_faulted).value();
+    if (const std::optional<Stream> queue = unless_captured(stream))
+      return queue_host_function(*queue, {function, user_data});
+    cudaGraphNodeParams node = node_of_type(cudaGraphNodeTypeHost);
+    node.host = {function, user_data};
+    capture_node(stream, node);
   });
 }
 
@@ -128,43 +231,37 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  return api(__func__, [&] {
-    std::optional<LockedContext> context(std::in_place);
-    const std::shared_ptr<CUevent_st> own = (*context)->events.at(event);
-    CUstream_st& recording = (*context)->streams.find(stream, current_device());
-    require(own->device == recording.stream.device(), cudaErrorInvalidResourceHandle,
-            "the event and the stream are of different devices");
-    if ((*context)->streams.record_in_capture(*own, recording)) return;
-    const Stream queue = (*context)->streams.uncaptured(stream, current_device());
+  return api(__func__, [&] { record(event, stream, false); });
+}
 
-    context.reset();
-    own->device.check().value();
-    Event marked = queue.mark(!(own->flags & cudaEventDisableTiming)).value();
-    context.emplace();
-    own->event = std::move(marked);
-    own->capture.reset();
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return api(__func__, [&] {
+    require_flags(flags, cudaEventRecordExternal);
+    record(event, stream, flags == cudaEventRecordExternal);
   });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return api(__func__, [&] {
-    const std::optional<Event> marked = recorded(event);
-    if (marked && !marked->done()) return cudaErrorNotReady;
-    if (marked) marked->wait().value();
+    const auto [own, foreign] = recorded(event);
+    if ((own && !own->done()) || (foreign && !foreign->done())) return cudaErrorNotReady;
+    if (own) own->wait().value();
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return api(__func__, [&] {
-    if (const std::optional<Event> marked = recorded(event)) marked->wait().value();
+    const auto [own, foreign] = recorded(event);
+    if (own) own->wait().value();
+    if (foreign) foreign->wait();
   });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return api(__func__, [&] {
     float& out = pointee(milliseconds);
-    const std::optional<Event> first = recorded(start), last = recorded(end);
+    const std::optional<Event> first = recorded(start).own, last = recorded(end).own;
     require(first && last, cudaErrorInvalidResourceHandle, "one of the events has not been recorded");
     if (!first->done() || !last->done()) return cudaErrorNotReady;
     out = std::chrono::duration<float, std::milli>(last->since(*first).value()).count();

@@ -1,9 +1,11 @@
 #include "cuda/streams.hpp"
 
+#include "cuda/default_stream.hpp"
+
 namespace heddle::cuda {
 namespace {
 
-bool is_legacy(cudaStream_t handle) { return handle == nullptr || handle == cudaStreamLegacy; }
+bool is_legacy(cudaStream_t handle) { return PerThreadDefault::resolve(handle) == cudaStreamLegacy; }
 
 [[noreturn]] void invalidate(Capture& capture, cudaError_t code, const char* message) {
   capture.invalidated = true;
@@ -25,6 +27,14 @@ void drop_finished(std::vector<std::shared_ptr<CUstream_st>>& streams) {
 
 }  // namespace
 
+void Frontier::add(const Predecessors& more) {
+  for (std::size_t i = 0; i < more.nodes.size(); ++i) {
+    if (std::ranges::count(nodes, more.nodes[i]) != 0) continue;
+    nodes.push_back(more.nodes[i]);
+    data.push_back(more.data ? more.data[i] : cudaGraphEdgeData{});
+  }
+}
+
 cudaStream_t Streams::create(Device device, unsigned flags, int priority) {
   CUstream_st* handle = handles_.add({device.create_stream(priority).value(), flags, priority});
   if (!(flags & cudaStreamNonBlocking)) of(device).blocking.push_back(handles_.at(handle));
@@ -33,7 +43,7 @@ cudaStream_t Streams::create(Device device, unsigned flags, int priority) {
 
 void Streams::destroy(cudaStream_t handle) {
   CUstream_st& stream = *handles_.at(handle);
-  if (stream.capture && stream.capture->origin == handle) close(stream.capture);
+  if (stream.capture && stream.capture->origin == handle) abandon(std::shared_ptr(stream.capture));
   if (stream.capture) std::exchange(stream.capture, nullptr)->members.erase(handle);
   stream.destroyed = true;
   DeviceStreams& streams = of(stream.stream.device());
@@ -47,7 +57,7 @@ CUstream_st& Streams::find(cudaStream_t handle, Device current) {
     if (!legacy) legacy = CUstream_st{current.create_stream().value()};
     return *legacy;
   }
-  if (handle == cudaStreamPerThread) {
+  if (PerThreadDefault::resolve(handle) == cudaStreamPerThread) {
     cudaStream_t& own = of(current).per_thread[std::this_thread::get_id()];
     if (!own) own = create(current, cudaStreamDefault, 0);
     return *own;
@@ -57,17 +67,26 @@ CUstream_st& Streams::find(cudaStream_t handle, Device current) {
 
 void Streams::remove_all_of(Device device) {
   for (const auto& capture : std::vector(captures_))
-    if (capture->recorder.device() == device) close(capture);
+    if (std::ranges::any_of(capture->members,
+                            [&](const auto& member) { return member.first->stream.device() == device; }) ||
+        capture->graph->device == device)
+      abandon(capture);
   handles_.remove_if([&](const CUstream_st& stream) { return stream.stream.device() == device; });
   devices_.erase(device.index());
 }
 
 Streams::Target Streams::target(cudaStream_t handle, Device current) {
+  if (std::optional<Stream> queue = unless_captured(handle, current)) return {std::move(*queue), false};
+  const Stream recorder = Stream::recorder(find(handle, current).stream.device());
+  capture_task(handle, current, {.parameters = node_of_type(cudaGraphNodeTypeGraph), .recorder = recorder});
+  return {recorder, true};
+}
+
+std::optional<Stream> Streams::unless_captured(cudaStream_t handle, Device current) {
   CUstream_st& own = find(handle, current);
   if (own.capture) {
     require_valid(*own.capture);
-    ++own.capture->members[&own][&own];
-    return {own.capture->recorder, true};
+    return std::nullopt;
   }
   DeviceStreams& streams = of(own.stream.device());
   const auto follow = [&](const CUstream_st& other) {
@@ -84,7 +103,7 @@ Streams::Target Streams::target(cudaStream_t handle, Device current) {
   } else if (!(own.flags & cudaStreamNonBlocking) && streams.legacy) {
     follow(*streams.legacy);
   }
-  return {own.stream, false};
+  return own.stream;
 }
 
 Stream Streams::uncaptured(cudaStream_t handle, Device current) {
@@ -101,35 +120,78 @@ std::vector<Stream> Streams::covered_by(cudaStream_t handle, Device current) {
   return covered;
 }
 
-void Streams::begin_capture(cudaStream_t handle, Device current, cudaStreamCaptureMode mode) {
+void Streams::begin_capture(cudaStream_t handle, Device current, cudaStreamCaptureMode mode,
+                            std::shared_ptr<CUgraph_st> graph, const Predecessors& after) {
+  require_enumerator(mode, cudaStreamCaptureModeRelaxed);
   require(!is_legacy(handle), cudaErrorStreamCaptureUnsupported, "the default stream cannot be captured; create one");
   CUstream_st& stream = find(handle, current);
-  require(!stream.capture, cudaErrorIllegalState, "the stream is already being captured");
-  stream.capture = std::make_shared<Capture>(Capture{Stream::recorder(stream.stream.device()), &stream, mode});
-  stream.capture->members[&stream];
+  require(!stream.capture && !(graph && graph->is_being_captured), cudaErrorIllegalState,
+          "the stream or the graph is already being captured");
+  const bool makes_graph = !graph;
+  if (makes_graph) graph = graphs_.graph(graphs_.adopt(std::make_shared<CUgraph_st>(stream.stream.device())));
+  graphs_.indices_in(*graph, after.nodes);
+  graph->is_being_captured = true;
+  stream.capture = std::make_shared<Capture>(Capture{std::move(graph), makes_graph, &stream, mode, ++captures_begun_});
+  stream.capture->members[&stream].add(after);
   captures_.push_back(stream.capture);
 }
 
-Graph Streams::end_capture(cudaStream_t handle, Device current) {
+void Streams::end_capture(cudaStream_t handle, Device current, cudaGraph_t* graph) {
+  if (graph) *graph = nullptr;
   CUstream_st& stream = find(handle, current);
   const std::shared_ptr<Capture> capture = stream.capture;
   require(capture != nullptr, cudaErrorIllegalState, "the stream is not being captured");
   if (capture->origin != &stream)
     invalidate(*capture, cudaErrorStreamCaptureUnmatched, "the capture began on another stream");
-  close(capture);
-  require(capture->mode == cudaStreamCaptureModeRelaxed || capture->thread == std::this_thread::get_id(),
-          cudaErrorStreamCaptureWrongThread, "the capture began on another thread");
-  require_valid(*capture);
-  for (auto& [member, knowledge] : capture->members) {
-    require(capture->members[&stream][member] >= knowledge[member], cudaErrorStreamCaptureUnjoined,
-            "stream {} has captured work that the first stream does not wait for", static_cast<const void*>(member));
+  require(graph || !capture->made_graph, cudaErrorInvalidValue, "there is nowhere to put the graph");
+  try {
+    require(capture->mode == cudaStreamCaptureModeRelaxed || capture->thread == std::this_thread::get_id(),
+            cudaErrorStreamCaptureWrongThread, "the capture began on another thread");
+    require_valid(*capture);
+    require_joined(*capture, capture->members[&stream]);
+  } catch (...) {
+    abandon(capture);
+    throw;
   }
-  return capture->recorder.recorded().value();
+  close(capture);
+  if (graph) *graph = capture->graph.get();
+}
+
+void Streams::require_joined(const Capture& capture, const Frontier& last) const {
+  const CUgraph_st& graph = *capture.graph;
+  const std::vector<bool> ended = graph.dependencies.ended_with(graphs_.indices_in(graph, last.nodes));
+  for (const auto& [member, frontier] : capture.members) {
+    require(std::ranges::all_of(frontier.nodes, [&](cudaGraphNode_t node) { return ended[node->index]; }),
+            cudaErrorStreamCaptureUnjoined, "stream {} has captured work that the first stream does not wait for",
+            static_cast<const void*>(member));
+  }
+}
+
+Streams::CapturePoint Streams::capture_point(cudaStream_t handle, Device current) {
+  CUstream_st& stream = find(handle, current);
+  require(stream.capture != nullptr, cudaErrorIllegalState, "another thread has ended the capture");
+  return {stream.capture->graph.get(), stream.capture->members[&stream], stream.stream.device()};
+}
+
+void Streams::advance_capture(cudaStream_t handle, Device current, cudaGraphNode_t node) {
+  CUstream_st& stream = find(handle, current);
+  if (stream.capture) stream.capture->members[&stream] = {{node}, {cudaGraphEdgeData{}}};
+}
+
+void Streams::capture_task(cudaStream_t handle, Device current, Task task) {
+  const CapturePoint point = capture_point(handle, current);
+  advance_capture(handle, current, &graphs_.add_node(*point.graph, point.frontier.predecessors(), std::move(task)));
+}
+
+void Streams::abandon(const std::shared_ptr<Capture>& capture) {
+  close(capture);
+  if (capture->made_graph) graphs_.forget(*capture->graph);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it clears the pointers that a reference might be to.
 void Streams::close(std::shared_ptr<Capture> capture) {
-  for (const auto& [member, knowledge] : capture->members) member->capture = nullptr;
+  for (const auto& [member, frontier] : capture->members) member->capture = nullptr;
+  capture->graph->is_being_captured = false;
   std::erase(captures_, capture);
 }
 
@@ -138,7 +200,7 @@ bool Streams::record_in_capture(CUevent_st& event, CUstream_st& stream) {
   require_valid(*stream.capture);
   event.event.reset();
   event.capture = stream.capture;
-  event.knowledge = stream.capture->members[&stream];
+  event.frontier = stream.capture->members[&stream];
   return true;
 }
 
@@ -152,20 +214,20 @@ bool Streams::wait_in_capture(CUstream_st& stream, const CUevent_st& event) {
   if (stream.capture && stream.capture != capture)
     invalidate(*stream.capture, cudaErrorStreamCaptureMerge, "the event belongs to another capture");
   const Device device = stream.stream.device();
-  if (device != capture->recorder.device())
-    invalidate(*capture, cudaErrorStreamCaptureUnsupported, "a capture cannot span devices");
   if (const auto& legacy = of(device).legacy; legacy && &*legacy == &stream)
     invalidate(*capture, cudaErrorStreamCaptureImplicit, "the default stream cannot join a capture");
   stream.capture = capture;
-  Capture::Knowledge& knowledge = capture->members[&stream];
-  for (const auto& [member, steps] : event.knowledge) knowledge[member] = std::max(knowledge[member], steps);
+  capture->members[&stream].add(event.frontier.predecessors());
   return true;
 }
 
 void Streams::forbid_during_capture() {
   for (const auto& capture : captures_) {
     const bool own = capture->thread == std::this_thread::get_id();
-    if (capture->mode == cudaStreamCaptureModeGlobal || (own && capture->mode == cudaStreamCaptureModeThreadLocal))
+    const bool is_strict =
+        capture->mode != cudaStreamCaptureModeRelaxed && thread_capture_mode != cudaStreamCaptureModeRelaxed;
+    if (is_strict &&
+        (own || (capture->mode == cudaStreamCaptureModeGlobal && thread_capture_mode == cudaStreamCaptureModeGlobal)))
       invalidate(*capture, cudaErrorStreamCaptureUnsupported, "it is not allowed while a stream is being captured");
   }
 }

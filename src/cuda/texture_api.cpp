@@ -32,7 +32,7 @@ Storage in_linear_memory(void* start, const cudaChannelFormatDesc& format, std::
   const std::size_t row_bytes = width * element_bytes;
   require(width != 0 && height != 0 && pitch >= row_bytes, cudaErrorInvalidValue,
           "a texture cannot have {} rows of {} bytes, {} apart", height, row_bytes, pitch);
-  const std::optional<Range> range = LockedContext()->allocations.containing(start);
+  const std::optional<Range> range = range_containing(start);
   const std::size_t room = range ? range->bytes_from(start) : 0;
   require(row_bytes <= room && detail::bytes_of(pitch, height - 1) <= room - row_bytes, cudaErrorInvalidValue,
           "{} rows of {} bytes at {} are not within one allocation", height, row_bytes, start);
@@ -145,6 +145,14 @@ cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTex
 
 cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTextureObject_t texture) {
   return api(__func__, [&] { pointee(sampling) = *object_at(LockedContext(), texture, Kind::Texture).sampling; });
+}
+
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* elements, const cudaChannelFormatDesc* format, int device) {
+  return api(__func__, [&] {
+    device_at(device);
+    element_format(pointee(format));
+    pointee(elements) = kMostLinearElements;
+  });
 }
 
 cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaResourceDesc* resource) {

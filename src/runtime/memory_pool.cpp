@@ -40,6 +40,12 @@ MemoryPool::MemoryPool(Server& server, backend::Backend& backend, MemoryKind kin
   static_assert(small_class(kLargestSmall) + 1 == kSmallClasses);
 }
 
+bool MemoryPool::has_memory_in(const MemoryRange& range) const {
+  return std::ranges::any_of(segments_, [&](const Segment& segment) {
+    return segment.memory->data() >= range.start && segment.memory->data() < range.start + range.bytes;
+  });
+}
+
 LaunchResult<Block*> MemoryPool::allocate(std::size_t bytes, const backend::Queue* queue) {
   bytes = block_size(bytes);
   Block* block = take_cached(bytes, queue);
@@ -122,11 +128,24 @@ void MemoryPool::cache(Block& block) {
 void MemoryPool::release(Block& block) {
   ++block.generation;
   statistics_.in_use -= block.bytes;
-  if (block.segment->before_reset) return discard(block);
+  if (block.segment->before_reset || block.segment->is_shared) return discard(block);
   cache(block);
   if (statistics_.cached <= trim_above_) return;
   trim();
   trim_due_ = statistics_.cached > cache_allowance_;
+}
+
+void MemoryPool::withdraw(Segment& segment) {
+  segment.is_shared = true;
+  for (std::deque<Block*>& blocks : small_)
+    std::erase_if(blocks, [&](Block* block) { return &*block->segment == &segment && give_back(*block); });
+}
+
+/// Always true, for erasing the block from its list.
+bool MemoryPool::give_back(Block& cached) {
+  statistics_.cached -= cached.bytes;
+  discard(cached);
+  return true;
 }
 
 /// The segment goes with its last block.
@@ -139,11 +158,6 @@ void MemoryPool::discard(Block& block) {
 
 bool MemoryPool::trim() {
   const std::uint64_t before = statistics_.cached;
-  const auto give_back = [this](Block& block) {
-    statistics_.cached -= block.bytes;
-    discard(block);
-    return true;
-  };
   std::erase_if(large_, [&](const auto& entry) { return entry.second->precedes(nullptr) && give_back(*entry.second); });
   for (std::deque<Block*>& blocks : small_) {
     for (const Block* block : blocks) block->segment->reclaimable = 0;

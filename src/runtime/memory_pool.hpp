@@ -28,6 +28,7 @@ struct Segment {
   std::size_t blocks;
   std::size_t reclaimable = 0;  ///< Used while trimming.
   bool before_reset = false;
+  bool is_shared = false;  ///< Other processes can see it, so it is not reused.
 };
 
 /// A piece of the pool. The object is never destroyed and stays with its pool, so a stale view can be told by its
@@ -54,11 +55,15 @@ class MemoryPool {
 
   Server& server() const { return server_; }
   const PoolStatistics& statistics() const { return statistics_; }
+  /// Whether some of its memory is in `range`.
+  bool has_memory_in(const MemoryRange& range) const;
 
   /// A block that work on `queue` may use, or any work if that is null. Null if none is cached and the limit or the
   /// device refuses a new one.
   LaunchResult<Block*> allocate(std::size_t bytes, const backend::Queue* queue);
   void release(Block& block);
+  /// Marks `segment` as shared. No work may be using it, now or when one of its blocks is released.
+  void withdraw(Segment& segment);
 
   /// Gives back each segment that is all free and that no work uses. False if there was none.
   bool trim();
@@ -77,6 +82,7 @@ class MemoryPool {
   Block* take_cached(std::size_t bytes, const backend::Queue* queue);
   LaunchResult<bool> grow(std::size_t bytes);
   void cache(Block& block);
+  bool give_back(Block& cached);
   void discard(Block& block);
 
   Server& server_;

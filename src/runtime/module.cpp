@@ -6,8 +6,9 @@
 namespace heddle {
 namespace runtime {
 
-ModuleState::ModuleState(const abi::Image& image, std::shared_ptr<const void> owner)
-    : image(image), owner(std::move(owner)) {
+ModuleState::ModuleState(const abi::Image& image, std::shared_ptr<const void> owner,
+                         std::vector<ManagedVariable> managed)
+    : image(image), owner(std::move(owner)), managed(std::move(managed)) {
   for (const abi::Kernel& signature : image.kernels) kernels.push_back({this, kernels.size(), &signature});
 }
 
@@ -49,7 +50,9 @@ LaunchResult<Module> Module::from_image(const abi::Image* image, std::shared_ptr
                                                  "compile it again",
                                                  image->version, abi::kImageVersion)}}};
   }
-  return Module(std::make_shared<runtime::ModuleState>(*image, std::move(owner)));
+  LaunchResult<std::vector<runtime::ManagedVariable>> managed = runtime::make_managed_variables(*image);
+  if (!managed) return managed.error();
+  return Module(std::make_shared<runtime::ModuleState>(*image, std::move(owner), std::move(*managed)));
 }
 
 LaunchResult<Kernel> Module::kernel(std::string_view name) const {

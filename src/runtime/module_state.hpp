@@ -5,6 +5,7 @@
 
 #include "core/image.hpp"
 #include "heddle/module.hpp"
+#include "runtime/managed_variables.hpp"
 
 namespace heddle::runtime {
 
@@ -15,12 +16,13 @@ struct KernelState {
 };
 
 struct ModuleState : std::enable_shared_from_this<ModuleState> {
-  ModuleState(const abi::Image& image, std::shared_ptr<const void> owner);
+  ModuleState(const abi::Image& image, std::shared_ptr<const void> owner, std::vector<ManagedVariable> managed);
   ~ModuleState();
 
   const abi::Image& image;
   std::shared_ptr<const void> owner;
   std::vector<KernelState> kernels;
+  std::vector<ManagedVariable> managed;
   std::atomic<bool> was_loaded = false;
 };
 

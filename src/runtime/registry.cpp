@@ -1,11 +1,14 @@
 #include "runtime/registry.hpp"
 
+#include <algorithm>
 #include <deque>
+#include <map>
 #include <unordered_map>
 
 #include "core/fork.hpp"
 #include "core/format.hpp"
 #include "core/pin_library.hpp"
+#include "runtime/module_state.hpp"
 
 namespace heddle {
 namespace {
@@ -23,6 +26,7 @@ struct Registry {
   std::mutex mutex;
   std::deque<LaunchResult<Module>> modules;
   std::unordered_map<const void*, Entry> kernels, variables;
+  std::map<const void*, std::span<std::byte>> managed;
 };
 
 Registry& registry() {
@@ -34,6 +38,20 @@ Registry& registry() {
 void add(std::unordered_map<const void*, Entry>& entries, void** handle, const void* address, const char* name) {
   const std::lock_guard lock(registry().mutex);
   entries.emplace(address, Entry{reinterpret_cast<const LaunchResult<Module>*>(handle), name});
+}
+
+/// If the variable is managed, the host's copy becomes the only one. The compiler has left that zeroed.
+void move_if_managed(const LaunchResult<Module>& module, const void* shadow, std::string_view name) {
+  if (!module) return;
+  std::vector<runtime::ManagedVariable>& managed = module->state()->managed;
+  const auto variable = std::ranges::find(managed, name, &runtime::ManagedVariable::name);
+  if (variable == managed.end()) return;
+  const std::span storage(static_cast<std::byte*>(const_cast<void*>(shadow)), variable->storage.size());
+  const std::lock_guard lock(registry().mutex);
+  if (registry().managed.emplace(shadow, storage).second && !variable->starts_zeroed)
+    std::ranges::copy(variable->storage, storage.begin());
+  variable->storage = storage;
+  variable->owner = nullptr;
 }
 
 IoError not_registered(const void* address, std::string_view what) {
@@ -73,6 +91,14 @@ LaunchResult<runtime::RegisteredSymbol> runtime::registered_variable(const void*
   return RegisteredSymbol{*module, found->second.name};
 }
 
+std::span<std::byte> runtime::managed_variable_around(const void* pointer) {
+  const std::lock_guard lock(registry().mutex);
+  const auto next = registry().managed.upper_bound(pointer);
+  if (next == registry().managed.begin()) return {};
+  const std::span<std::byte> storage = std::prev(next)->second;
+  return pointer < storage.data() + storage.size() ? storage : std::span<std::byte>();
+}
+
 }  // namespace heddle
 
 using heddle::registry;
@@ -90,6 +116,7 @@ void heddle_register_kernel(void** handle, const void* host_stub, const char* na
 
 void heddle_register_variable(void** handle, const void* host_shadow, const char* name) {
   heddle::add(registry().variables, handle, host_shadow, name);
+  heddle::move_if_managed(*reinterpret_cast<const heddle::LaunchResult<heddle::Module>*>(handle), host_shadow, name);
 }
 
 // The image's library is pinned, so this comes only at exit, when static destructors may still launch its kernels.

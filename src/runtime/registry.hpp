@@ -1,6 +1,8 @@
 // The device code that was compiled into the program, by the addresses that host code knows it by.
 #pragma once
 
+#include <span>
+
 #include "heddle/module.hpp"
 
 extern "C" {
@@ -23,5 +25,8 @@ struct RegisteredSymbol {
 std::vector<Kernel> registered_kernels();
 
 LaunchResult<RegisteredSymbol> registered_variable(const void* host_shadow);
+
+/// The `__managed__` variable of host code that `pointer` is within, or nothing.
+std::span<std::byte> managed_variable_around(const void* pointer);
 
 }  // namespace heddle::runtime

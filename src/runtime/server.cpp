@@ -35,6 +35,16 @@ const KernelState* kernel_of(const Operation& operation) {
   return launch ? launch->kernel : nullptr;
 }
 
+const ManagedVariable* as_managed(const ModuleState& module, const backend::Variable& variable) {
+  const auto found = std::ranges::find(module.managed, std::string_view(variable.name), &ManagedVariable::name);
+  return found == module.managed.end() ? nullptr : &*found;
+}
+
+std::span<std::byte> memory_of(const ModuleState& module, const backend::Variable& variable) {
+  const ManagedVariable* managed = as_managed(module, variable);
+  return managed ? managed->storage : variable.memory;
+}
+
 void throttle(const StreamState& stream) {
   if (stream.queue && !runs_host_functions) stream.queue->throttle();
 }
@@ -69,6 +79,9 @@ Result<Devices> find_devices() {
 }  // namespace
 
 bool in_host_function() { return runs_host_functions; }
+
+WaitingAllowed::WaitingAllowed() : was_in_host_function_(std::exchange(runs_host_functions, false)) {}
+WaitingAllowed::~WaitingAllowed() { runs_host_functions = was_in_host_function_; }
 
 const Result<Devices>& devices() {
   static const auto* const found = new auto(find_devices());
@@ -224,6 +237,10 @@ LaunchResult<backend::Launch> Server::validated(const KernelLaunch& launch) {
 }
 
 LaunchResult<> Server::record(Recording& recording, Operation operation) {
+  // This would only part launches that a back end could take together, and each graph gets its own check for a reset.
+  const auto is_tracked = [](const detail::Access& access) { return access.region.block != nullptr; };
+  if (std::holds_alternative<std::monostate>(operation.action) && std::ranges::none_of(operation.accesses, is_tracked))
+    return {};
   const auto keep = [&]<class T>(std::span<const T>& items) {
     const auto copy = std::make_shared<const std::vector<T>>(items.begin(), items.end());
     recording.storage.push_back(copy);
@@ -343,6 +360,7 @@ Result<> Server::reset() {
   backend_->flush_output();
   queues_.clear();
   modules_.clear();
+  variables_.clear();
   for (RetiredModule& retired : retired_) retired.module = nullptr;
   for (MemoryPool& pool : pools_) pool.reset();
   ++epoch_;
@@ -395,6 +413,13 @@ std::optional<MemoryRange> Server::memory_at(const void* pointer) {
   return backend_->memory_at(pointer);
 }
 
+std::optional<MemoryRange> Server::foreign_memory_at(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const std::optional<MemoryRange> range = backend_->memory_at(pointer);
+  const auto has_it = [&](const MemoryPool& pool) { return pool.has_memory_in(*range); };
+  return range && std::ranges::none_of(pools_, has_it) ? range : std::nullopt;
+}
+
 LaunchResult<> Server::prefetch(StreamState& stream, std::span<const std::byte> memory, const Server* to) {
   std::unique_lock lock(mutex_);
   HEDDLE_TRY(check());
@@ -408,6 +433,22 @@ LaunchResult<> Server::prefetch(StreamState& stream, std::span<const std::byte> 
 void Server::advise(std::span<const std::byte> memory, MemoryAdvice advice, const Server* about) {
   const std::lock_guard lock(mutex_);
   backend_->advise(memory, advice, about ? about->backend_.get() : nullptr);
+}
+
+LaunchResult<os::ShareToken> Server::share(const detail::Region& buffer) {
+  std::unique_lock lock(mutex_);
+  HEDDLE_TRY(wait_until_idle(lock));
+  HEDDLE_TRY(check(detail::Access{buffer}));
+  Segment& segment = *buffer.block->segment;
+  LaunchResult<os::ShareToken> token = segment.memory->share({buffer.data, buffer.bytes});
+  if (!token) return locate(token.error());
+  buffer.block->pool.withdraw(segment);
+  return token;
+}
+
+LaunchResult<os::SharedRange> Server::open_shared(const os::ShareToken& token) {
+  const std::lock_guard lock(mutex_);
+  return backend_->open_shared(token);
 }
 
 std::uint64_t Server::free_bytes() {
@@ -441,7 +482,14 @@ LaunchResult<backend::Module*> Server::load(ModuleState& module) {
     module.was_loaded = true;
     auto loaded = backend_->load(module.image);
     if (!loaded) return loaded.error();
+    for (const backend::Variable& variable : (*loaded)->variables())
+      if (const ManagedVariable* managed = as_managed(module, variable))
+        HEDDLE_TRY((*loaded)->bind(variable, managed->storage));
     slot = std::move(*loaded);
+    for (const backend::Variable& variable : slot->variables()) {
+      const std::span<std::byte> memory = memory_of(module, variable);
+      if (!memory.empty()) variables_[memory.data()] = {memory, as_managed(module, variable) != nullptr, &module};
+    }
   }
   return slot.get();
 }
@@ -480,7 +528,16 @@ LaunchResult<detail::Region> Server::variable(ModuleState& module, std::string_v
   for (const backend::Variable& variable : variables) symbols.push_back(variable.name);
   const LaunchResult<std::size_t> index = find_symbol(symbols, name);
   if (!index) return index.error();
-  return detail::Region{variables[*index].memory.data(), variables[*index].memory.size(), nullptr, epoch_ + 1};
+  const std::span<std::byte> memory = memory_of(module, variables[*index]);
+  return detail::Region{memory.data(), memory.size(), nullptr, epoch_ + 1};
+}
+
+std::optional<Server::LoadedVariable> Server::variable_around(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto next = variables_.upper_bound(pointer);
+  if (next == variables_.begin()) return std::nullopt;
+  const LoadedVariable& variable = std::prev(next)->second;
+  return pointer < variable.memory.data() + variable.memory.size() ? std::optional(variable) : std::nullopt;
 }
 
 void Server::unload(const ModuleState& module) {
@@ -488,7 +545,8 @@ void Server::unload(const ModuleState& module) {
     const std::lock_guard lock(mutex_);
     auto loaded = modules_.extract(&module);
     if (!loaded) return;
-    retired_.push_back({module.owner, std::move(loaded.mapped()), unfinished_work()});
+    std::erase_if(variables_, [&](const auto& entry) { return entry.second.module == &module; });
+    retired_.push_back({module.owner, module.managed, std::move(loaded.mapped()), unfinished_work()});
   }
   collect();
 }

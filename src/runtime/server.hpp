@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "heddle/device.hpp"
 #include "runtime/memory_pool.hpp"
 #include "runtime/module_state.hpp"
 #include "runtime/operation.hpp"
@@ -65,9 +66,14 @@ class Server {
   void release(Block& block);
   LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory);
   std::optional<MemoryRange> memory_at(const void* pointer);
+  /// The same, but never the pool's own, of which the driver cannot tell what has been freed.
+  std::optional<MemoryRange> foreign_memory_at(const void* pointer);
   LaunchResult<> prefetch(StreamState& stream, std::span<const std::byte> memory, const Server* to);
   void advise(std::span<const std::byte> memory, MemoryAdvice advice, const Server* about);
   std::uint64_t free_bytes();
+  /// Waits until the device is idle. No work may be using the buffer when it is dropped.
+  LaunchResult<os::ShareToken> share(const detail::Region& buffer);
+  LaunchResult<os::SharedRange> open_shared(const os::ShareToken& token);
   PoolStatistics pool_statistics(MemoryKind kind);
   void set_pool_limit(std::uint64_t bytes, MemoryKind kind);
   void trim_pools();
@@ -77,6 +83,13 @@ class Server {
   LaunchResult<KernelAttributes> attributes(const KernelState& kernel);
   LaunchResult<> allow_shared_bytes(const KernelState& kernel, std::uint64_t bytes);
   LaunchResult<detail::Region> variable(ModuleState& module, std::string_view name);
+  struct LoadedVariable {
+    std::span<std::byte> memory;
+    bool is_managed;
+    const ModuleState* module;
+  };
+  /// The variable that `pointer` is within. Kernels can give out the address of any in a module that is loaded.
+  std::optional<LoadedVariable> variable_around(const void* pointer);
   /// Unloads it once the work that is now queued has ended.
   void unload(const ModuleState& module);
   KernelResources kernel_resources();
@@ -89,6 +102,7 @@ class Server {
   };
   struct RetiredModule {
     std::shared_ptr<const void> owner;
+    std::vector<ManagedVariable> managed;
     std::unique_ptr<backend::Module> module;
     std::vector<Use> work;
   };
@@ -124,11 +138,24 @@ class Server {
   std::array<MemoryPool, 3> pools_;
   std::vector<OpenQueue> queues_;
   std::unordered_map<const ModuleState*, std::unique_ptr<backend::Module>> modules_;
+  std::map<const void*, LoadedVariable> variables_;
   std::list<RetiredModule> retired_;
   std::atomic<bool> may_have_garbage_ = false;
 };
 
 bool in_host_function();
+
+/// Lets a host function wait while it lives. What it waits for must need no host function.
+class WaitingAllowed {
+ public:
+  WaitingAllowed();
+  WaitingAllowed(const WaitingAllowed&) = delete;
+  WaitingAllowed& operator=(const WaitingAllowed&) = delete;
+  ~WaitingAllowed();
+
+ private:
+  bool was_in_host_function_;
+};
 
 struct Devices {
   std::vector<std::unique_ptr<Server>> servers;  ///< Best first.
@@ -137,5 +164,7 @@ struct Devices {
 
 /// Looks for the devices on first use. They are never destroyed.
 const Result<Devices>& devices();
+
+inline Server& server_of(Device device) { return *devices()->servers[device.index()]; }
 
 }  // namespace heddle::runtime

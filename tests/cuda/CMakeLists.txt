@@ -2,9 +2,9 @@
 include(../support/cuda_programs.cmake)
 
 heddle_recorded_cases(runtime_api RECORDING ${CMAKE_CURRENT_SOURCE_DIR}/h100.txt SOURCES recorded.cu
-                      FLAGS --cpu=native PENDING managed_variable)
+                      FLAGS --cpu=native)
 
-heddle_cuda_program(api_test SOURCES api_test.cu from_c.c FLAGS --cpu=native
+heddle_cuda_program(api_test SOURCES api_test.cu graphs_test.cu memory_test.cu from_c.c per_thread.cpp FLAGS --cpu=native
                     LIBRARIES $<TARGET_FILE:GTest::gtest_main> $<TARGET_FILE:GTest::gtest>)
 add_test(NAME cuda.api COMMAND ${CMAKE_CURRENT_BINARY_DIR}/api_test)
 set_tests_properties(cuda.api PROPERTIES ENVIRONMENT "HEDDLE_DEVICE=cpu;HEDDLE_CPU_DEVICES=4" TIMEOUT 120)

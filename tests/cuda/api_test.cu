@@ -1,19 +1,14 @@
 // The Runtime API beyond the recorded cases. It needs HEDDLE_CPU_DEVICES=4.
-#include <gtest/gtest.h>
-
 #include <numeric>
 #include <thread>
 
-#include "support/cases.hpp"
+#include "cuda/fixture.hpp"
 
 extern "C" int round_trip_in_c(int value);
 
 namespace {
 
-using heddle::test::device_zeros;
-using heddle::test::to_host;
-
-#define EXPECT_OK(call) EXPECT_EQ(call, cudaSuccess) << heddleGetLastErrorMessage()
+using namespace heddle::test;
 
 __device__ int total = 10;
 __global__ void add(int* data, int amount) { data[threadIdx.x] += amount; }
@@ -29,17 +24,7 @@ int total_now() {
   return value;
 }
 
-class Api : public testing::Test {
- protected:
-  Api() {
-    cudaSetDevice(0);
-    cudaDeviceReset();
-    cudaGetLastError();
-    cudaStreamCreate(&stream);
-  }
-
-  cudaStream_t stream = nullptr;
-};
+using Api = FreshDevice;
 
 TEST_F(Api, ServesC) { EXPECT_EQ(round_trip_in_c(42), 42); }
 
@@ -172,6 +157,47 @@ TEST_F(Api, LimitsAreKeptUnderBothSpellings) {
   EXPECT_EQ(value, 1U << 25);
   EXPECT_EQ(cudaDeviceSetLimit(cudaLimitStackSize, 1 << 30), cudaErrorInvalidValue);
   EXPECT_EQ(cudaDeviceSetLimit(cudaLimitDevRuntimeSyncDepth, 2), cudaErrorUnsupportedLimit);
+}
+
+TEST_F(Api, AttributesAreCheckedAndKept) {
+  cudaStreamAttrValue value{}, read{};
+  value.accessPolicyWindow = {nullptr, 0, 0.5F, cudaAccessPropertyPersisting, cudaAccessPropertyStreaming};
+  EXPECT_OK(cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value));
+  EXPECT_OK(cudaStreamCopyAttributes(cudaStreamPerThread, stream));
+  EXPECT_OK(cudaStreamGetAttribute(cudaStreamPerThread, cudaStreamAttributeAccessPolicyWindow, &read));
+  EXPECT_EQ(read.accessPolicyWindow.hitRatio, 0.5F);
+  value.accessPolicyWindow.hitRatio = 2;
+  EXPECT_EQ(cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value), cudaErrorInvalidValue);
+
+  cudaLaunchAttribute attribute{cudaLaunchAttributeLaunchCompletionEvent, {}};
+  cudaEvent_t& event = attribute.val.launchCompletionEvent.event;
+  EXPECT_OK(cudaEventCreate(&event));
+  const cudaLaunchConfig_t config{1, 2, 0, stream, &attribute, 1};
+  EXPECT_OK(cudaLaunchKernelEx(&config, count));
+  float milliseconds = 0;
+  EXPECT_EQ(total_now(), 12);
+  EXPECT_OK(cudaEventElapsedTime(&milliseconds, event, event));
+  attribute = {cudaLaunchAttributeClusterDimension, {.clusterDim = {2, 1, 1}}};
+  EXPECT_EQ(cudaLaunchKernelEx(&config, count), cudaErrorNotSupported);
+}
+
+TEST_F(Api, DescribesPeersAndKernels) {
+  int value = 0;
+  EXPECT_OK(cudaDeviceGetP2PAttribute(&value, cudaDevP2PAttrNativeAtomicSupported, 0, 1));
+  EXPECT_EQ(value, 1);
+  EXPECT_EQ(cudaDeviceGetP2PAttribute(&value, cudaDevP2PAttrAccessSupported, 1, 1), cudaErrorInvalidDevice);
+  char bus[16];
+  EXPECT_OK(cudaDeviceGetPCIBusId(bus, sizeof bus, 2));
+  EXPECT_OK(cudaDeviceGetByPCIBusId(&value, bus));
+  EXPECT_EQ(value, 2);
+  EXPECT_OK(cudaDeviceGetAttribute(&value, cudaDevAttrMaxSurface2DLayeredLayers, 0));
+  EXPECT_EQ(value, 2048);
+
+  size_t offset = 0, bytes = 0;
+  EXPECT_OK(cudaFuncGetParamInfo(reinterpret_cast<const void*>(add), 1, &offset, &bytes));
+  EXPECT_EQ(std::pair(offset, bytes), std::pair(sizeof(int*), sizeof(int)));
+  EXPECT_OK(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, add, 4, 128));
+  EXPECT_EQ(bytes, 40U << 10);
 }
 
 TEST_F(Api, ACallbackMayNotWait) {

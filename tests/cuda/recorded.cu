@@ -30,6 +30,8 @@ __global__ void wait_for(volatile int* flag) {
   for (long long i = 0; i < 2000000000 && !*flag; i++) {
   }
 }
+__managed__ int counter = 40;
+__global__ void count() { atomicAdd(&counter, 1); }
 __device__ int table[4] = {1, 2, 3, 4};
 __constant__ int factor;
 __global__ void scale(int* p) { p[threadIdx.x] = table[threadIdx.x] * factor; }
@@ -396,6 +398,13 @@ HEDDLE_CASE(symbol_misuse) {
 }
 
 // Streams and events
+
+HEDDLE_CASE(managed_variable) {
+  counter += 1;
+  count<<<2, 3>>>();
+  see(cudaDeviceSynchronize());
+  see(counter);
+}
 
 HEDDLE_CASE(stream_misuse) {
   cudaStream_t s;

@@ -64,10 +64,20 @@ class CpuAllocation final : public backend::Allocation {
 
   std::byte* data() const override { return mapping_ ? mapping_.data() + offset_ : nullptr; }
 
+  LaunchResult<os::ShareToken> share(std::span<const std::byte> part) override {
+    if (!shared_) {
+      auto pages = os::SharedPages::in_place_of({mapping_.data(), mapping_.size()});
+      if (!pages) return pages.error();
+      shared_ = std::move(*pages);
+    }
+    return shared_->token(part);
+  }
+
  private:
   Machine& machine_;
   std::size_t bytes_, offset_;
   Mapping mapping_;
+  std::shared_ptr<const os::SharedPages> shared_;
 };
 
 class CpuBackend final : public backend::Backend {
@@ -86,6 +96,9 @@ class CpuBackend final : public backend::Backend {
     return allocation;
   }
   std::uint64_t free_bytes() override { return machine_.measure_free_bytes(); }
+  LaunchResult<os::SharedRange> open_shared(const os::ShareToken& token) override {
+    return os::SharedPages::open(token);
+  }
 
   LaunchResult<std::unique_ptr<backend::Module>> load(const abi::Image& image) override { return load_module(image); }
 
@@ -126,6 +139,7 @@ std::vector<std::unique_ptr<backend::Backend>> make_devices(const Settings& sett
   DeviceProperties properties;
   properties.instruction_set = kIsaNames[static_cast<std::size_t>(host_isa())];
   properties.compute_major = 8;
+  properties.shares_memory = true;
   properties.multiprocessors = static_cast<int>(machine.scheduler.threads());
   properties.clock_khz = host.clock_khz();
   properties.memory_bytes = host.memory().total;

@@ -1,5 +1,7 @@
 #include "backend/cpu/cpu_module.hpp"
 
+#include <cstring>
+
 #include "core/format.hpp"
 #include "core/host_isa.hpp"
 
@@ -30,6 +32,12 @@ class CpuModule final : public backend::Module {
   }
 
   std::span<const backend::Variable> variables() const override { return variables_; }
+
+  LaunchResult<> bind(const backend::Variable& slot, std::span<std::byte> storage) override {
+    const std::byte* const address = storage.data();
+    std::memcpy(slot.memory.data(), static_cast<const void*>(&address), sizeof address);
+    return {};
+  }
 
  private:
   Mapping memory_;

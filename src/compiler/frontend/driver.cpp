@@ -10,6 +10,7 @@
 #include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/device_link.hpp"
 #include "compiler/frontend/gpu_flags.hpp"
+#include "compiler/frontend/managed_variables.hpp"
 #include "compiler/frontend/messages.hpp"
 #include "compiler/frontend/precompiled_header.hpp"
 #include "compiler/frontend/repairs.hpp"
@@ -140,8 +141,9 @@ class Driver {
   }
 
   /// Turns the bitcode of a device pass into objects, for both kinds of device at once.
-  Outcome compile_kernels(const Input& source, std::string_view bitcode, const std::string& symbol,
+  Outcome compile_kernels(const Input& source, std::string_view from_clang, const std::string& symbol,
                           const std::string& stem) const {
+    const std::string bitcode = indirect_managed_variables(from_clang);
     if (!wants_gpu_code(options_)) return compile_cpu_kernels(source, bitcode, symbol, stem);
     std::future<Outcome> gpu =
         std::async(std::launch::async, [&] { return compile_gpu_kernels(source, bitcode, symbol, stem); });

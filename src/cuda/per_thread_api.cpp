@@ -1,0 +1,76 @@
+// The second symbol of each function that is declared with HEDDLE_CUDA_STREAM_API.
+#include <boost/callable_traits/args.hpp>
+#include <boost/preprocessor/repetition/enum.hpp>
+#include <boost/preprocessor/repetition/enum_params.hpp>
+
+#include "cuda/default_stream.hpp"
+
+#define PARAMETER(z, index, name) std::tuple_element_t<index, boost::callable_traits::args_t<decltype(name)>> a##index
+#define PER_THREAD(name, arity)                                                              \
+  extern "C" cudaError_t heddle_##name##_per_thread(BOOST_PP_ENUM(arity, PARAMETER, name)) { \
+    const heddle::cuda::PerThreadDefault scope;                                              \
+    return name(BOOST_PP_ENUM_PARAMS(arity, a));                                             \
+  }
+
+PER_THREAD(cudaEventRecord, 2)
+PER_THREAD(cudaEventRecordWithFlags, 3)
+PER_THREAD(cudaFreeAsync, 2)
+PER_THREAD(cudaGraphInstantiateWithParams, 3)
+PER_THREAD(cudaGraphLaunch, 2)
+PER_THREAD(cudaGraphUpload, 2)
+PER_THREAD(cudaLaunchCooperativeKernel, 6)
+PER_THREAD(cudaLaunchHostFunc, 3)
+PER_THREAD(cudaLaunchKernel, 6)
+PER_THREAD(cudaLaunchKernelExC, 3)
+PER_THREAD(cudaMallocAsync, 3)
+PER_THREAD(cudaMallocFromPoolAsync, 4)
+PER_THREAD(cudaMemPrefetchAsync, 5)
+PER_THREAD(cudaMemcpy, 4)
+PER_THREAD(cudaMemcpy2D, 7)
+PER_THREAD(cudaMemcpy2DArrayToArray, 9)
+PER_THREAD(cudaMemcpy2DAsync, 8)
+PER_THREAD(cudaMemcpy2DFromArray, 8)
+PER_THREAD(cudaMemcpy2DFromArrayAsync, 9)
+PER_THREAD(cudaMemcpy2DToArray, 8)
+PER_THREAD(cudaMemcpy2DToArrayAsync, 9)
+PER_THREAD(cudaMemcpy3D, 1)
+PER_THREAD(cudaMemcpy3DAsync, 2)
+PER_THREAD(cudaMemcpy3DPeer, 1)
+PER_THREAD(cudaMemcpy3DPeerAsync, 2)
+PER_THREAD(cudaMemcpyArrayToArray, 8)
+PER_THREAD(cudaMemcpyAsync, 5)
+PER_THREAD(cudaMemcpyBatchAsync, 8)
+PER_THREAD(cudaMemcpyFromArray, 6)
+PER_THREAD(cudaMemcpyFromArrayAsync, 7)
+PER_THREAD(cudaMemcpyFromSymbol, 5)
+PER_THREAD(cudaMemcpyFromSymbolAsync, 6)
+PER_THREAD(cudaMemcpyPeer, 5)
+PER_THREAD(cudaMemcpyPeerAsync, 6)
+PER_THREAD(cudaMemcpyToArray, 6)
+PER_THREAD(cudaMemcpyToArrayAsync, 7)
+PER_THREAD(cudaMemcpyToSymbol, 5)
+PER_THREAD(cudaMemcpyToSymbolAsync, 6)
+PER_THREAD(cudaMemset, 3)
+PER_THREAD(cudaMemset2D, 5)
+PER_THREAD(cudaMemset2DAsync, 6)
+PER_THREAD(cudaMemset3D, 3)
+PER_THREAD(cudaMemset3DAsync, 4)
+PER_THREAD(cudaMemsetAsync, 4)
+PER_THREAD(cudaStreamAddCallback, 4)
+PER_THREAD(cudaStreamAttachMemAsync, 4)
+PER_THREAD(cudaStreamBeginCapture, 2)
+PER_THREAD(cudaStreamBeginCaptureToGraph, 6)
+PER_THREAD(cudaStreamCopyAttributes, 2)
+PER_THREAD(cudaStreamEndCapture, 2)
+PER_THREAD(cudaStreamGetAttribute, 3)
+PER_THREAD(cudaStreamGetCaptureInfo, 7)
+PER_THREAD(cudaStreamGetDevice, 2)
+PER_THREAD(cudaStreamGetFlags, 2)
+PER_THREAD(cudaStreamGetId, 2)
+PER_THREAD(cudaStreamGetPriority, 2)
+PER_THREAD(cudaStreamIsCapturing, 2)
+PER_THREAD(cudaStreamQuery, 1)
+PER_THREAD(cudaStreamSetAttribute, 3)
+PER_THREAD(cudaStreamSynchronize, 1)
+PER_THREAD(cudaStreamUpdateCaptureDependencies, 5)
+PER_THREAD(cudaStreamWaitEvent, 3)
