@@ -28,7 +28,12 @@ struct CpuQueue::Timestamp final : backend::Timestamp {
 };
 
 CpuQueue::CpuQueue(Scheduler& scheduler, DeviceState& device)
-    : scheduler_(scheduler), device_(device), storage_(1), newest_(&storage_.front()), current_(newest_) {}
+    : scheduler_(scheduler),
+      device_(device),
+      storage_(1),
+      newest_(&storage_.front()),
+      work_(scheduler.threads()),
+      current_(newest_) {}
 
 LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
   KernelRun run = static_cast<const CpuFunction*>(launch.function)->plan(launch, device_.resources());
@@ -146,7 +151,7 @@ void CpuQueue::advance(Finisher finisher) {
 bool CpuQueue::begin(Command& command, Finisher finisher) {
   const auto open = [&](std::uint64_t units, bool singly) {
     if (device_.fault()) return false;
-    work_.open(command.position, units, scheduler_.threads(), singly);
+    work_.open(command.position, units, singly);
     if (units > 1 || finisher == Finisher::Leaves) scheduler_.offer(units);
     return true;
   };

@@ -81,7 +81,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   std::atomic<bool> idle_ = true;
 
   // The running side.
-  alignas(kCacheLine) WorkCounter work_;
+  WorkCounter work_;
   alignas(kCacheLine) Command* current_;
   Position known_submitted_ = 0;
   std::atomic<Position> completed_ = 0;

@@ -36,27 +36,25 @@ constexpr abi::Services Executor::kServices = {
     .grid_barrier = grid_barrier,
 };
 
-constexpr abi::Services Executor::kThreadServices = {
-    .stop = stop_service,
-    .fail_assertion = fail_assertion,
-    .print = print,
-    .allocate = allocate,
-    .release = release,
-    .now = now,
-    .poll = [](abi::BlockContext* block) { of(block).threads_.poll(); },
-    .barrier = [](abi::BlockContext* block) { of(block).threads_.barrier(); },
-    .exchange = [](abi::BlockContext* block, std::uint32_t mask,
-                   std::uint32_t value) { return of(block).threads_.exchange(mask, value); },
-    .step = [](abi::BlockContext* block) { of(block).threads_.step(); },
-    .grid_barrier = grid_barrier,
-};
+constexpr abi::Services Executor::kThreadServices = [] {
+  abi::Services services = kServices;
+  services.poll = [](abi::BlockContext* block) { of(block).threads_.poll(); };
+  services.barrier = [](abi::BlockContext* block) { of(block).threads_.barrier(); };
+  services.exchange = [](abi::BlockContext* block, std::uint32_t mask, std::uint32_t value) {
+    return of(block).threads_.exchange(mask, value);
+  };
+  services.step = [](abi::BlockContext* block) { of(block).threads_.step(); };
+  return services;
+}();
 
 Executor::Executor() : abi::BlockContext{} {}
 
-bool Executor::start(const KernelRun& run, DeviceState& device, WorkCounter& work, WorkCounter::Chunk first) {
+bool Executor::start(const KernelRun& run, DeviceState& device, WorkCounter& work, unsigned thread,
+                     WorkCounter::Chunk first) {
   run_ = &run;
   device_ = &device;
   work_ = &work;
+  thread_ = thread;
   chunk_ = first;
   blocks_claimed_ = 0;
   was_suspended_ = false;
@@ -113,7 +111,7 @@ bool Executor::resume() {
 void Executor::report_fault() {
   fault_.kernel = short_name(run_->name);
   device_->raise(std::exchange(fault_, {}));
-  blocks_claimed_ += work_->claim_rest().count;
+  blocks_claimed_ += work_->claim_rest();
 }
 
 void Executor::main() {
@@ -121,7 +119,8 @@ void Executor::main() {
   for (;;) {
     do {
       run_chunk();
-    } while (!was_suspended_ && (chunk_ = device_->fault() ? work_->claim_rest() : work_->claim()));
+    } while (!was_suspended_ && !device_->fault() && (chunk_ = work_->claim(thread_)));
+    if (device_->fault()) blocks_claimed_ += work_->claim_rest();
     state_ = State::Finished;
     own_.switch_to(caller_);
   }

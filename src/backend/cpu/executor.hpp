@@ -36,9 +36,9 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
-  /// Runs the blocks of `first`, then claims more from `work` until none is left. A fault goes to `device`, and the
-  /// blocks that remain are skipped. False if a block is suspended; the executor then claims no more.
-  bool start(const KernelRun& run, DeviceState& device, WorkCounter& work, WorkCounter::Chunk first);
+  /// Runs the blocks of `first`, then claims more from `work` for `thread` until none is left. A fault goes to
+  /// `device`, and the blocks that remain are skipped. False if a block is suspended; the executor then claims no more.
+  bool start(const KernelRun& run, DeviceState& device, WorkCounter& work, unsigned thread, WorkCounter::Chunk first);
   bool resume();
   /// The first block of the chunk that is running.
   std::uint64_t block_number() const { return chunk_.first; }
@@ -77,6 +77,7 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   const KernelRun* run_ = nullptr;
   DeviceState* device_ = nullptr;
   WorkCounter* work_ = nullptr;
+  unsigned thread_ = 0;
   WorkCounter::Chunk chunk_;
   std::uint64_t blocks_claimed_ = 0;
   int polls_left_ = 0;

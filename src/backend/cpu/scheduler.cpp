@@ -70,7 +70,7 @@ void Scheduler::add_to_list(CpuQueue& queue) {
 
   has_own_threads_ = start_background_thread("heddle-reserve", [this] { reserve_main(); });
   for (unsigned i = 1; i < threads_ && has_own_threads(); ++i)
-    if (!start_background_thread("heddle-worker", [this] { worker_main(); })) break;
+    if (!start_background_thread("heddle-worker", [this, i] { worker_main(i); })) break;
 }
 
 void Scheduler::refresh(Hand& hand) {
@@ -142,14 +142,14 @@ void Scheduler::wake_waiters(CpuQueue& queue) {
 Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position last_position) {
   if (queue.turns_before_new_block_ != 0 || queue.suspended_blocks_ >= most_resident_blocks(threads_))
     return Outcome::Nothing;
-  WorkCounter::Chunk chunk = queue.work_.claim(last_position);
+  WorkCounter::Chunk chunk = queue.work_.claim(hand.number, last_position);
   if (!chunk) return Outcome::Nothing;
 
   std::uint64_t units = 0;
   const CpuQueue::Action& action = queue.current_->action;
   if (const auto* run = std::get_if<KernelRun>(&action)) {
     if (!hand.executor) hand.executor = std::make_unique<Executor>();
-    if (!hand.executor->start(*run, queue.device_, queue.work_, chunk)) {
+    if (!hand.executor->start(*run, queue.device_, queue.work_, hand.number, chunk)) {
       const std::lock_guard lock(mutex_);
       ++queue.suspended_blocks_;
       add_suspended({queue.shared_from_this(), std::move(hand.executor)});
@@ -161,7 +161,7 @@ Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position 
     }
     units = hand.executor->blocks_claimed();
   } else {
-    for (; chunk; units += chunk.count, chunk = queue.work_.claim()) {
+    for (; chunk; units += chunk.count, chunk = queue.work_.claim(hand.number)) {
       if (const auto* copy = std::get_if<backend::Copy>(&action)) run_pieces(*copy, chunk);
       if (const auto* fill = std::get_if<backend::Fill>(&action)) run_pieces(*fill, chunk);
     }
@@ -329,9 +329,10 @@ void Scheduler::sleep_until_useful(CpuQueue& queue, Position position) {
 
 // Our own threads
 
-void Scheduler::worker_main() {
+void Scheduler::worker_main(unsigned number) {
   Crew& crew = *crew_;
   Hand hand;
+  hand.number = number;
   for (;;) {
     while (run_anything(hand)) {
     }

@@ -48,6 +48,7 @@ class Scheduler {
     std::unique_ptr<Executor> executor;
     std::vector<std::shared_ptr<CpuQueue>> queues;  ///< A copy of the list.
     std::uint64_t list_version = 0;
+    unsigned number = 0;  ///< Whoever has the seat is thread 0.
   };
   using BlockOrder = std::pair<const CpuQueue*, std::uint64_t>;
   struct Suspended {
@@ -91,7 +92,7 @@ class Scheduler {
   QueuePoint root_blocker(CpuQueue& queue);
   void sleep_until_useful(CpuQueue& queue, Position position);
 
-  void worker_main();
+  void worker_main(unsigned number);
   void reserve_main();
   bool tick();
   void host_function_main();
