@@ -56,6 +56,18 @@ HEDDLE_INLINE float reduced_sin(float x, float n) {
 /// Flips the sign of `x` if the top bit of `sign` is set, which must be its only one.
 HEDDLE_INLINE float flip(float x, unsigned sign) { return bit_cast<float>(bit_cast<unsigned>(x) ^ sign); }
 
+/// sin(pi x + quarters * pi / 2). The reduction is exact, and a sine and a cosine of one angle share all but the end.
+HEDDLE_INLINE float shifted_sinpi(float x, unsigned quarters) {
+  const float within_turn = mad(__builtin_rintf(0.5f * x), -2.0f, x), rounded = mad(within_turn, 2.0f, kRounder);
+  const float r = mad(rounded - kRounder, -0.5f, within_turn), square = r * r;
+  const float tail = polynomial(square, -8.74227801e-8f, -5.16770887f, 2.54980516f, -0.589418292f);
+  const float sine = mad(r, 3.14159274f, r * tail);
+  const float cosine = polynomial(square, 1.0f, -4.93480206f, 4.05870771f, -1.33505058f, 0.231364071f);
+  const unsigned quadrant = bit_cast<unsigned>(rounded) + quarters;
+  // Adding zero makes a zero positive.
+  return flip(quadrant & 1 ? cosine : sine, quadrant << 30 & kSignBit) + 0.0f;
+}
+
 /// An angle as a fraction of a turn, from -1/2 to 1/2.
 HEDDLE_INLINE float to_turns(float angle) {
   const float turns = angle * (kInversePi / 2);
@@ -123,6 +135,11 @@ __device__ void __nv_sincosf(float x, float* sine, float* cosine) {
   *sine = __nv_sinf(x);
   *cosine = __nv_cosf(x);
 }
+
+__device__ float __nv_sinpif(float x) {
+  return flip(shifted_sinpi(__builtin_fabsf(x), 0), bit_cast<unsigned>(x) & kSignBit);
+}
+__device__ float __nv_cospif(float x) { return shifted_sinpi(__builtin_fabsf(x), 1); }
 
 __device__ float __nv_tanhf(float x) {
   const float size = 10.0f < __builtin_fabsf(x) ? 10.0f : __builtin_fabsf(x), square = size * size;

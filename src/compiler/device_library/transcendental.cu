@@ -15,8 +15,10 @@ using namespace heddle::device;
   __device__ float __nv_##name##f(float x, float y) { return libm_##name##f(x, y); }
 #define HEDDLE_THROUGH_DOUBLE(name) \
   __device__ float __nv_##name##f(float x) { return static_cast<float>(__nv_##name(x)); }
-#define HEDDLE_SPECIAL(name)                                                           \
-  __device__ double __nv_##name(double x) { return __heddle::special::name<Libm>(x); } \
+#define HEDDLE_SPECIAL_DOUBLE(name) \
+  __device__ double __nv_##name(double x) { return __heddle::special::name<Libm>(x); }
+#define HEDDLE_SPECIAL(name)  \
+  HEDDLE_SPECIAL_DOUBLE(name) \
   HEDDLE_THROUGH_DOUBLE(name)
 
 namespace {
@@ -72,14 +74,14 @@ HEDDLE_THROUGH_DOUBLE(cbrt)
 HEDDLE_THROUGH_DOUBLE(expm1)
 HEDDLE_THROUGH_DOUBLE(log1p)
 
-HEDDLE_SPECIAL(cospi)
+HEDDLE_SPECIAL_DOUBLE(cospi)
 HEDDLE_SPECIAL(erfcinv)
 HEDDLE_SPECIAL(erfcx)
 HEDDLE_SPECIAL(erfinv)
 HEDDLE_SPECIAL(normcdf)
 HEDDLE_SPECIAL(normcdfinv)
 HEDDLE_SPECIAL(rcbrt)
-HEDDLE_SPECIAL(sinpi)
+HEDDLE_SPECIAL_DOUBLE(sinpi)
 
 __device__ float __nv_atan2f(float y, float x) { return libm_atan2f(y, x); }
 __device__ float __nv_hypotf(float x, float y) { return libm_hypotf(x, y); }
