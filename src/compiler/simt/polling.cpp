@@ -17,11 +17,6 @@ bool reads_foreign_write(const Instruction& instruction) {
          !isa<AllocaInst>(getUnderlyingObject(instruction.getOperand(0)));
 }
 
-bool may_be_same_memory(const Instruction& a, const Instruction& b) {
-  const Value *first = getLoadStorePointerOperand(&a), *second = getLoadStorePointerOperand(&b);
-  return points_into(first, Primitive::Shared) == points_into(second, Primitive::Shared);
-}
-
 class LoopInspector {
  public:
   LoopInspector(const Loop& loop, const DominatorTree& dominators) : loop_(loop), dominators_(dominators) {}
@@ -60,7 +55,7 @@ class LoopInspector {
         // One thread may poll for its block, and pass on what it saw.
         for (BasicBlock* other : loop_.blocks()) {
           for (Instruction& store : *other) {
-            if (isa<StoreInst>(store) && may_be_same_memory(store, *cause)) add(&store);
+            if (isa<StoreInst>(store) && may_pass_on(store, *cause)) add(&store);
           }
         }
       } else if ((cause->isTerminator() || isa<StoreInst>(cause)) && !runs_every_turn(block)) {
@@ -68,6 +63,18 @@ class LoopInspector {
       }
     }
     return causes;
+  }
+
+  /// Whether `load` may be meant to see what `store` wrote: it names the same array, or threads meet in between.
+  bool may_pass_on(const Instruction& store, const Instruction& load) const {
+    const Value *written = getLoadStorePointerOperand(&store), *read = getLoadStorePointerOperand(&load);
+    if (points_into(written, Primitive::Shared) || points_into(read, Primitive::Shared))
+      return points_into(written, Primitive::Shared) == points_into(read, Primitive::Shared);
+    return getUnderlyingObject(written, /*MaxLookup=*/0) == getUnderlyingObject(read, /*MaxLookup=*/0) ||
+           any_instruction([](Instruction& other) {
+             return isa<FenceInst>(other) ||
+                    is_contained({Primitive::Barrier, Primitive::WarpBarrier}, primitive_of(&other));
+           });
   }
 
   bool runs_every_turn(const BasicBlock* block) const {
