@@ -1,5 +1,6 @@
 # Source to kernel image. The only code that links LLVM.
 add_subdirectory(device_library)
+add_subdirectory(plugin)
 
 add_library(
   heddle_cpu_compiler STATIC
@@ -9,10 +10,12 @@ add_library(
   emit/expand_arithmetic.cpp
   emit/image_tables.cpp
   emit/machine.cpp
+  emit/lower_masked_stores.cpp
   emit/thread_mode.cpp
   emit/variant.cpp
   emit/vector_mode.cpp
   emit/widen_masks.cpp
+  ir/block_shapes.cpp
   ir/call_graph.cpp
   ir/flow.cpp
   ir/llvm_passes.cpp
@@ -37,27 +40,42 @@ add_library(
   ptx/step.cpp
   ptx/syntax.cpp
   ptx/video.cpp
+  simt/broken_rows.cpp
   simt/choose_lanes.cpp
   simt/divergence.cpp
+  simt/divide_once.cpp
+  simt/exclusive_memory.cpp
+  simt/fix_distances.cpp
   simt/frame.cpp
   simt/gang_values.cpp
+  simt/gather_address.cpp
   simt/interleave_loops.cpp
   simt/lane_loop.cpp
+  simt/lane_pattern.cpp
+  simt/linear_address.cpp
   simt/loop_step.cpp
+  simt/merge_fields.cpp
+  simt/narrow_indices.cpp
+  simt/plan_kernel.cpp
   simt/polling.cpp
+  simt/prefetch_rows.cpp
   simt/private_arrays.cpp
+  simt/pure_parts.cpp
   simt/region_tree.cpp
   simt/schedule_gangs.cpp
-  simt/serialise_loops.cpp
+  simt/serialise.cpp
   simt/shape.cpp
   simt/slow_spots.cpp
   simt/split_barriers.cpp
   simt/traits.cpp
+  simt/unroll_runs.cpp
   simt/vectors.cpp
   simt/widen_atomics.cpp
   simt/widen_calls.cpp
   simt/widen_memory.cpp
+  simt/widen_patterns.cpp
   simt/widen_region.cpp
+  simt/widen_structs.cpp
   simt/widen_warp.cpp)
 target_include_directories(heddle_cpu_compiler PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(heddle_cpu_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

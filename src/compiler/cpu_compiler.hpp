@@ -33,6 +33,8 @@ struct KernelReport {
   std::string name;  ///< Demangled.
   bool vectorised = false;
   unsigned lanes = 0;
+  /// The blocks that have code of their own.
+  std::vector<Dim3> block_shapes;
   /// Why it is not vectorised; or else each access that remains a gather or scatter, and each call made lane by lane.
   std::vector<Diagnostic> remarks;
 };

@@ -112,10 +112,16 @@ struct Variant {
   std::uint32_t polls;
   /// It runs only blocks whose y and z are 1.
   std::uint32_t needs_one_row = 0;
+  /// Unless it is zeros, the one block that it runs.
+  Dim3 only_block = {0, 0, 0};
+  /// Unless it is null, it runs only launches for whose packed arguments this is not zero.
+  std::uint32_t (*accepts)(const std::byte* arguments) = nullptr;
 
-  constexpr bool fits(Dim3 block) const {
-    return block.x % x_multiple == 0 && block.y % y_multiple == 0 && block.x <= max_x &&
-           (!needs_one_row || block.y * block.z == 1);
+  bool fits(Dim3 block, const std::byte* arguments) const {
+    const bool has_shape = only_block.x != 0 ? block == only_block
+                                             : block.x % x_multiple == 0 && block.y % y_multiple == 0 &&
+                                                   block.x <= max_x && (!needs_one_row || block.y * block.z == 1);
+    return has_shape && (!accepts || accepts(arguments));
   }
   constexpr std::uint64_t scratch_bytes(Dim3 block) const {
     const std::uint64_t across = (block.x + gang_x - 1) / gang_x, down = (block.y + gang_y - 1) / gang_y;

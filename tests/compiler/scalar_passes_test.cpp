@@ -1,8 +1,10 @@
 // The passes that prepare a scalar kernel for the vectoriser.
+#include "compiler/simt/lane_pattern.hpp"
+#include "compiler/simt/merge_fields.hpp"
 #include "compiler/simt/polling.hpp"
 #include "compiler/simt/private_arrays.hpp"
 #include "compiler/simt/split_barriers.hpp"
-#include "compiler/simt/widen_memory.hpp"
+
 #include "small_ir.hpp"
 
 namespace heddle::compiler {
@@ -82,24 +84,67 @@ TEST(Polling, LeavesLoopsThatMakeTheirOwnProgress) {
   EXPECT_FALSE(polls("%slot = getelementptr i32, ptr %p, i32 %turn\n" + swap("%slot", "0")));
 }
 
-/// How many vector stores the stores to a pair of fields become.
-size_t store_groups(const std::string& between) {
+TEST(Polling, AStoreToAnotherArrayPassesNothingOn) {
+  const std::string claim =
+      "%slot = getelementptr i32, ptr %p, i32 %turn\n%old = atomicrmw xchg ptr %q, i32 1 monotonic\n";
+  EXPECT_FALSE(polls(claim + "store i32 %old, ptr %q\n%seen = load i32, ptr %slot"));
+  EXPECT_TRUE(polls(claim + "store i32 %old, ptr %p\n%seen = load i32, ptr %slot"));
+}
+
+/// How many accesses of kind `Access` are left of two to a pair of fields. `first` and `second` are those two.
+template <class Access>
+size_t after_merging(const std::string& first, const std::string& between, const std::string& second) {
   const SmallKernel kernel(R"(
     %index = zext i32 %i to i64
     %first = getelementptr [2 x i32], ptr %p, i64 %index
     %second = getelementptr i8, ptr %first, i64 4
-    store i32 1, ptr %first
-    )" + between + "\nstore i32 2, ptr %second");
+    )" + first + "\n" + between +
+                           "\n" + second);
   Regions regions;
-  regions.emplace_back(kernel.function());
-  return group_stores(kernel.function().getEntryBlock(), Divergence(regions, Gang())).size();
+  const RegionTree& tree = regions.emplace_back(kernel.function());
+  merge_fields(tree, Divergence(regions, Gang()));
+  EXPECT_TRUE(kernel.is_valid());
+  return llvm::count_if(collect<Access>(kernel.function()),
+                        [](Access* access) { return !points_into(access->getPointerOperand(), Primitive::Arguments); });
 }
 
-TEST(StoreGroups, WaitOnlyPastOtherFieldsOfTheSameStruct) {
-  EXPECT_EQ(store_groups(""), 1U);
-  EXPECT_EQ(store_groups("load i32, ptr %second"), 1U);
-  EXPECT_EQ(store_groups("load i32, ptr %first"), 2U);
-  EXPECT_EQ(store_groups("load i32, ptr %q"), 2U);
+TEST(MergeFields, StoresWaitOnlyPastOtherFieldsOfTheSameStruct) {
+  const auto stores = [](const std::string& between) {
+    return after_merging<llvm::StoreInst>("store i32 1, ptr %first", between, "store i32 2, ptr %second");
+  };
+  EXPECT_EQ(stores(""), 1U);
+  EXPECT_EQ(stores("load i32, ptr %second"), 1U);
+  EXPECT_EQ(stores("load i32, ptr %first"), 2U);
+  EXPECT_EQ(stores("load i32, ptr %q"), 2U);
+}
+
+TEST(MergeFields, LoadsHurryOnlyPastStoresToOtherFields) {
+  const auto loads = [](const std::string& between) {
+    return after_merging<llvm::LoadInst>("load i32, ptr %first", between, "load i32, ptr %second");
+  };
+  EXPECT_EQ(loads("store i32 1, ptr %first"), 1U);
+  EXPECT_EQ(loads("store i32 1, ptr %second"), 2U);
+  EXPECT_EQ(loads("store i32 1, ptr %q"), 2U);
+  EXPECT_EQ(loads("call void @__heddle_barrier()"), 2U);
+}
+
+/// The elements of the first eight lanes, given code that defines %k, or nothing if they are not known.
+std::vector<int64_t> elements(const std::string& index) {
+  const SmallKernel kernel(index + "\n%wide = sext i32 %k to i64\n%at = getelementptr i8, ptr %p, i64 %wide");
+  Regions regions;
+  regions.emplace_back(kernel.function());
+  const std::optional<LanePattern> pattern = find_lane_pattern(kernel["at"], Divergence(regions, Gang()));
+  return pattern ? std::vector(pattern->offsets.begin(), pattern->offsets.begin() + 8) : std::vector<int64_t>();
+}
+
+TEST(LanePatterns, FollowArithmeticOnTheLowBitsOfAnAlignedIndex) {
+  using Elements = std::vector<int64_t>;
+  EXPECT_EQ(elements("%k = xor i32 %i, 1"), (Elements{1, 0, 3, 2, 5, 4, 7, 6}));
+  EXPECT_EQ(elements("%k = sdiv i32 %i, 4"), (Elements{0, 0, 0, 0, 1, 1, 1, 1}));
+  EXPECT_EQ(elements("%low = and i32 %t, 1\n%twice = shl i32 %t, 1\n%k = sub i32 %twice, %low"),
+            (Elements{0, 1, 4, 5, 8, 9, 12, 13}));
+  EXPECT_EQ(elements("%moved = add i32 %t, %n\n%k = xor i32 %moved, 1"), Elements{});
+  EXPECT_EQ(elements("%k = udiv i32 %t, 3"), Elements{});
 }
 
 }  // namespace

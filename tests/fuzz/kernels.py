@@ -212,15 +212,16 @@ class KernelWriter:
         self.statements_left -= 1
         kinds: list[tuple[Callable[[Path], str], float]] = [(self.assign, 5), (self.store, 3), (self.observe, 1)]
         kinds += [(self.store_from_one_thread, 0.3), (self.store_through_pointer, 0.3), (self.call, 0.2)]
+        kinds += [(self.field_by_field, 1), (self.read_struct, 0.7)]
         if path.depth < 4 and self.statements_left > 0:
             kinds += [(self.branch, 3), (self.loop, 3), (self.switch, 0.8), (self.skippable, 0.7)]
-            kinds += [(self.loop_with_two_entries, 0.4), (self.strided_loop, 0.6)]
+            kinds += [(self.loop_with_two_entries, 0.4), (self.strided_loop, 0.6), (self.coordinates, 1.5)]
         if path.jumps:
             kinds.append((self.jump, 0.5 + len(path.jumps) * 0.7))
         if self.has_atomics:
             kinds.append((self.atomic, 2))
         if self.has_barriers and path.level == Level.BLOCK:
-            kinds += [(self.publish, 4), (self.barrier, 1.5), (self.tree_reduction, 0.7)]
+            kinds += [(self.publish, 4), (self.barrier, 1.5), (self.tree_reduction, 0.7), (self.butterflies, 1)]
         if self.has_warp_functions and path.mask:
             kinds += [(self.shuffle, 3), (self.vote, 2), (self.warp_exchange, 0.7), (self.subgroup, 1)]
         (kind,) = self.rng.choices([kind for kind, _ in kinds], [weight for _, weight in kinds])
@@ -268,6 +269,23 @@ class KernelWriter:
         choices = [self.expressions.element(path.scope, Level.THREAD, array) for array in (first, second)]
         condition = self.expressions.condition(path.scope, Level.THREAD)
         return f"*({condition} ? &{choices[0]} : &{choices[1]}) = canonical({self.any_value(path, first.type)});\n"
+
+    def field_by_field(self, path: Path) -> str:
+        """Neighbouring elements in any order, which the compiler may join into one access."""
+        array, text = self.rng.choice(path.scope.own_arrays), ""
+        fields = [field % array.count for field in range(self.rng.randint(2, 5))]
+        for field in self.rng.choice([fields, self.rng.sample(fields, len(fields))]):
+            element, other = (array.element.replace("@", str(k)) for k in (field, self.rng.choice(fields)))
+            value = self.rng.choice([element, other, self.any_value(path, array.type, 0)])
+            text += optional(f"{element} = ({array.type})mix({value}, {field});\n")
+        return text
+
+    def read_struct(self, path: Path) -> str:
+        type_, size = self.rng.choice(TYPES), self.rng.randint(2, 11)
+        index = self.expressions.subscript(path.scope, Level.THREAD, 2048, 1)
+        start = f"{self.rng.choice([f'(i32){index}', 't', 'id', '(threads - t)'])} * {size}"
+        fields = self.rng.sample(range(size), self.rng.choice([size, self.rng.randint(2, size)]))
+        return "".join(self.update(path, f"((const {type_}*)words)[{start} + {field}]") for field in fields)
 
     def call(self, path: Path) -> str:
         return self.update(path, f"collatz_steps({self.any_value(path, 'u8')})")
@@ -324,6 +342,25 @@ class KernelWriter:
         type_ = self.rng.choice(["i32", "i32", "u32", "i64"])
         return f"for ({type_} {i} = {start}; {i} < {end}; {i} += {step}) {{\n{update}{self.body(inner)}}}\n"
 
+    def coordinates(self, path: Path) -> str:
+        """Cuts a flat index in two. It may change sign, or wrap, within a warp."""
+        rng = self.rng
+        row, column = self.name("row"), self.name("column")
+        type_, flat = rng.choice(
+            [
+                (rng.choice(["i32", "u32", "i64"]), rng.choice(["id", "t", "2 * id + 1", "id - 45"])),
+                (rng.choice(["i32", "u32"]), rng.choice(["almost_2_31 + id", "almost_2_32 + id"])),
+            ]
+        )
+        width = rng.choice(["three", "three * 11", "three * 24", "three * 50", "40", "70", "100"])
+        inner = path.with_index(Index(row, 64, Level.THREAD)).with_index(Index(column, 150, Level.THREAD))
+        inner = replace(inner, depth=path.depth + 1)
+        read = self.update(inner, f"words[{row} * 200 + {column}]")
+        return (
+            f"{{\nconst i32 {row} = (i32)(({type_})({flat}) / ({type_})({width}) % 64);\n"
+            f"const i32 {column} = (i32)(({type_})({flat}) % ({type_})({width}));\n{read}{self.body(inner)}}}\n"
+        )
+
     def switch(self, path: Path) -> str:
         level = self.pick_level()
         inner = path.enter(level, Jump("break;", level))
@@ -377,6 +414,21 @@ class KernelWriter:
         return (
             f"__syncthreads();\nfor (i32 half = threads / 2; half > 0; half /= 2) {{\n"
             f"if (t < half) {own} = ({board.type})mix({own}, {other});\n__syncthreads();\n}}\n"
+        )
+
+    def butterflies(self, path: Path) -> str:
+        """Each thread owns a pair of elements, as in a sorting network, an FFT or a tree scan."""
+        board = self.rng.choice(path.scope.boards)
+        scope = replace(path.scope, boards=())
+        low = self.rng.choice(["2 * t - (t & (span - 1))", "t / span * 2 * span + t % span", "span * (2 * t + 1) - 1"])
+        low, high, guard = self.rng.choice([(low, "low + span", "true"), ("t", "t ^ span", "low < high")])
+        a, b = (board.element.replace("@", place) for place in ("low", "high"))
+        steps = self.rng.choice(["span = 1; span < threads; span *= 2", "span = 64; span > 0; span >>= 1"])
+        condition = self.rng.choice(["true", "a < b", self.expressions.condition(scope, Level.THREAD)])
+        return (
+            f"__syncthreads();\nfor (i32 {steps}) {{\nconst i32 low = {low}, high = {high};\n"
+            f"if ({guard} && high < threads) {{\nconst {board.type} a = {a}, b = {b};\n"
+            f"if ({condition}) {a} = ({board.type})mix(b, span), {b} = a;\n}}\n__syncthreads();\n}}\n"
         )
 
     def atomic(self, path: Path) -> str:

@@ -51,7 +51,7 @@ KernelRun CpuFunction::plan(const backend::Launch& launch, const KernelResources
   // Frames are larger here than on a GPU, and untouched stack costs nothing.
   constexpr std::size_t kFrameGrowth = 8, kDeepStack = 8 << 20, kDeepThreadStack = 256 << 10, kOwnFrames = 4 << 10;
   const abi::Variant* variant = code->variants.begin();
-  while (!variant->fits(launch.block)) ++variant;
+  while (!variant->fits(launch.block, launch.arguments.data())) ++variant;
   std::size_t stack_bytes = abi::kStackReserve + variant->stack_bytes + kOwnFrames;
   if (variant->calls_functions) {
     stack_bytes += attributes.private_bytes + kFrameGrowth * resources.stack_bytes +

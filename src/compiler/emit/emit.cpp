@@ -7,13 +7,14 @@
 #include "compiler/emit/bind_context.hpp"
 #include "compiler/emit/expand_arithmetic.hpp"
 #include "compiler/emit/image_tables.hpp"
+#include "compiler/emit/lower_masked_stores.hpp"
 #include "compiler/emit/machine.hpp"
 #include "compiler/emit/thread_mode.hpp"
 #include "compiler/emit/vector_mode.hpp"
 #include "compiler/emit/widen_masks.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/lower/arguments.hpp"
-#include "compiler/simt/serialise_loops.hpp"
+#include "compiler/simt/serialise.hpp"
 
 namespace heddle::compiler {
 
@@ -31,6 +32,10 @@ constexpr StringLiteral kTidy =
 /// A block no wider than this would leave so many lanes idle that scalar code is faster.
 constexpr uint32_t kWidestScalarBlock = 4;
 
+bool expects_narrow_blocks(const BlockShapes& shapes) {
+  return shapes.others_expected || any_of(shapes.known, [](Dim3 block) { return block.x <= kWidestScalarBlock; });
+}
+
 void sort_and_merge(std::vector<Diagnostic>& remarks) {
   std::ranges::sort(remarks, {},
                     [](const Diagnostic& remark) { return std::tie(remark.file, remark.line, remark.message); });
@@ -38,8 +43,8 @@ void sort_and_merge(std::vector<Diagnostic>& remarks) {
 }
 
 /// Replaces the kernel by its variants.
-std::vector<Variant> emit_variants(Function& kernel, const Target& target, const CpuOptions& options, IrDump& dump,
-                                   KernelReport& report) {
+std::vector<Variant> emit_variants(Function& kernel, const BlockShapes& shapes, const Target& target,
+                                   const CpuOptions& options, IrDump& dump, KernelReport& report) {
   const KernelTraits traits = find_traits(kernel);
   VectorVariants result;
   if (options.force_thread_mode) {
@@ -49,12 +54,12 @@ std::vector<Variant> emit_variants(Function& kernel, const Target& target, const
   } else if (traits.obstacle) {
     result.remarks = {*traits.obstacle};
   } else {
-    result = emit_vector_variants(kernel, traits, target, dump);
+    result = emit_vector_variants(kernel, traits, shapes, target, dump);
   }
   report.vectorised = !result.variants.empty();
   if (!result.fit_any_block) {
     result.variants.push_back(emit_thread_variant(kernel, traits));
-  } else if (target.specialises && !traits.suspends && !traits.needs_warps) {
+  } else if (target.specialises && !traits.suspends && !traits.needs_warps && expects_narrow_blocks(shapes)) {
     result.variants.insert(result.variants.end() - 1, emit_thread_variant(kernel, traits))->table.max_x =
         kWidestScalarBlock;
   }
@@ -64,6 +69,7 @@ std::vector<Variant> emit_variants(Function& kernel, const Target& target, const
   for (Variant& variant : result.variants) {
     variant.table.calls_functions = traits.calls_functions;
     variant.table.polls = traits.polls;
+    if (variant.table.only_block.x != 0) report.block_shapes.push_back(variant.table.only_block);
   }
   kernel.replaceAllUsesWith(Constant::getNullValue(kernel.getType()));
   kernel.eraseFromParent();
@@ -90,16 +96,15 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
     KernelReport& report = object.kernels.emplace_back();
     report.name = demangle(kernel.name);
     if (kernel.unsupported) report.remarks = {*kernel.unsupported};
-    variants.push_back(kernel.unsupported
-                           ? std::vector<Variant>()
-                           : emit_variants(*module.getFunction(kernel.name), target, options, dump, report));
+    variants.push_back(kernel.unsupported ? std::vector<Variant>()
+                                          : emit_variants(*module.getFunction(kernel.name), kernel.block_shapes, target,
+                                                          options, dump, report));
   }
   if (!options.line_info) StripDebugInfo(module);
   for (Function* callee : callees) guard_stack(*callee, callee_stack_bytes);
   for (Function& function : module) {
     if (function.isDeclaration() || &function == initializer) continue;
-    const bool serves_gang =
-        function.hasFnAttribute(kVectorCodeAttribute) || function.hasFnAttribute(kSerialLoopAttribute);
+    const bool serves_gang = function.hasFnAttribute(kVectorCodeAttribute) || function.hasFnAttribute(kSerialAttribute);
     if (!serves_gang) suspend_at_meetings(function);
     bind_context(function);
     expand_arithmetic(function);
@@ -117,7 +122,10 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
   machine.adopt(module);
   run_llvm_passes(module, kTidy, &machine.llvm_machine());
   if (!target.has_mask_registers) {
-    for (Function& function : module) widen_masks(function, target.vector_bytes);
+    for (Function& function : module) {
+      lower_masked_stores(function, target.vector_bytes);
+      widen_masks(function, target.vector_bytes);
+    }
     run_llvm_passes(module, "function(adce)");
   }
 

@@ -44,7 +44,8 @@ class Tables {
     return record({variant.entry, u32(static_cast<uint32_t>(row.mode)), u32(row.gang_x), u32(row.gang_y),
                    u32(row.x_multiple), u32(row.y_multiple), u32(row.max_x), u64(row.scratch_bytes_per_block),
                    u64(row.scratch_bytes_per_gang), u64(row.stack_bytes), u32(row.calls_functions), u32(row.polls),
-                   u32(row.needs_one_row)});
+                   u32(row.needs_one_row), u32(row.only_block.x), u32(row.only_block.y), u32(row.only_block.z),
+                   variant.accepts ? variant.accepts : null()});
   }
 
   Constant* unsupported(const std::optional<Diagnostic>& reason) {

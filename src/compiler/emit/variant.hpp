@@ -5,9 +5,9 @@
 
 namespace heddle::compiler {
 
-/// An abi::Variant whose entry is still IR. By default it fits any block.
+/// An abi::Variant whose functions are still IR. By default it fits any block.
 struct Variant {
-  llvm::Function* entry = nullptr;
+  llvm::Function *entry = nullptr, *accepts = nullptr;
   abi::Variant table{.entry = nullptr,
                      .mode = abi::Mode::Vector,
                      .gang_x = 1,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/emit/variant.hpp"
+#include "compiler/ir/block_shapes.hpp"
 #include "compiler/ir/ir_dump.hpp"
 #include "compiler/ir/target.hpp"
 #include "compiler/simt/traits.hpp"
@@ -15,8 +16,9 @@ struct VectorVariants {
   std::vector<Diagnostic> remarks;
 };
 
-/// Vectorises a lowered kernel that has no obstacle, once for each class of block shapes. The kernel is not changed.
-VectorVariants emit_vector_variants(llvm::Function& kernel, const KernelTraits& traits, const Target& target,
-                                    IrDump& dump);
+/// Vectorises a lowered kernel that has no obstacle, for each known block shape, for classes of shapes if others are
+/// expected, and for any launch. The kernel is not changed.
+VectorVariants emit_vector_variants(llvm::Function& kernel, const KernelTraits& traits, const BlockShapes& shapes,
+                                    const Target& target, IrDump& dump);
 
 }  // namespace heddle::compiler

@@ -26,6 +26,22 @@ void split_switch_on_mask(SwitchInst* choice) {
   ReplaceInstWithInst(choice, BranchInst::Create(choice->getDefaultDest()));
 }
 
+/// LLVM packs 32 lanes into bits with a few instructions, but 64 one at a time.
+void pack_by_halves(BitCastInst* packing) {
+  constexpr unsigned kHalf = 32;
+  Value* words = nullptr;
+  if (!match(packing->getOperand(0), m_SpecificICmp(ICmpInst::ICMP_SLT, m_Value(words), m_Zero())) ||
+      !is_mask(packing->getOperand(0)) || cast<FixedVectorType>(words->getType())->getNumElements() != 2 * kHalf) {
+    return;
+  }
+  Builder builder(packing);
+  const auto half = [&](unsigned first) {
+    Value* bits = builder.CreateBitCast(builder.CreateIsNeg(slice(builder, words, first, kHalf)), builder.getInt32Ty());
+    return builder.CreateShl(builder.CreateZExt(bits, builder.getInt64Ty()), first);
+  };
+  replace(packing, builder.CreateBitCast(builder.CreateOr(half(0), half(kHalf)), packing->getType()));
+}
+
 class MaskWidener {
  public:
   MaskWidener(Function& function, unsigned vector_bytes)
@@ -75,11 +91,25 @@ class MaskWidener {
       return builder_.CreateSelect(is_mask(condition) ? builder_.CreateIsNeg(words_of(condition)) : condition,
                                    words_of(a), words_of(b));
     }
+    if (match(&mask, m_BitCast(m_Value(a))) && a->getType()->isIntegerTy()) return spread_bits(a);
     if (auto* shuffle = dyn_cast<ShuffleVectorInst>(&mask)) {
       return builder_.CreateShuffleVector(words_of(shuffle->getOperand(0)), words_of(shuffle->getOperand(1)),
                                           shuffle->getShuffleMask());
     }
     return nullptr;
+  }
+
+  Value* spread_bits(Value* bits) {
+    const unsigned lanes = bits->getType()->getIntegerBitWidth(), count = std::min(lanes, 32U);
+    Constant* own = ConstantVector::get(
+        map_to_vector(seq(count), [&](unsigned lane) -> Constant* { return builder_.getInt32(1U << lane); }));
+    SmallVector<Value*> parts;
+    for (unsigned first = 0; first < lanes; first += count) {
+      Value* word = builder_.CreateZExtOrTrunc(builder_.CreateLShr(bits, first), builder_.getInt32Ty());
+      Value* is_on = builder_.CreateICmpEQ(builder_.CreateAnd(builder_.CreateVectorSplat(count, word), own), own);
+      parts.push_back(builder_.CreateSExt(is_on, own->getType()));
+    }
+    return concatenate(builder_, parts);
   }
 
   /// A test for any or all lanes folds the registers into one before it leaves the vector unit.
@@ -118,6 +148,7 @@ void widen_masks(Function& function, unsigned vector_bytes) {
   removeUnreachableBlocks(function);
   for_each(collect<SwitchInst>(function), split_switch_on_mask);
   MaskWidener(function, vector_bytes).run(function);
+  for_each(collect<BitCastInst>(function), pack_by_halves);
 }
 
 }  // namespace heddle::compiler

@@ -14,6 +14,7 @@
 #include "compiler/frontend/messages.hpp"
 #include "compiler/frontend/precompiled_header.hpp"
 #include "compiler/frontend/repairs.hpp"
+#include "compiler/ir/block_shapes.hpp"
 #include "core/cache/cached_build.hpp"
 #include "core/cache/digest.hpp"
 #include "core/os/files.hpp"
@@ -206,7 +207,13 @@ class Driver {
   }
 
   Outcome run_device_pass(const Input& source, const std::string& symbol, const std::string& stem) const {
-    return run_pass(Pass::Device, source, symbol, stem + ".device", {"-c", "-emit-llvm", "-o", "-"});
+    const std::string launches = stem + ".launches";
+    Words flags = toolchain_.list_launches(launches);
+    append(flags, {"-c", "-emit-llvm", "-o", "-"});
+    Outcome outcome = run_pass(Pass::Device, source, symbol, stem + ".device", flags);
+    if (outcome.succeeded && fs::exists(launches))
+      outcome.output = compiler::note_block_shapes(std::move(outcome.output), os::read_file(launches));
+    return outcome;
   }
 
   /// Keeps the device code as it is, for the device link.

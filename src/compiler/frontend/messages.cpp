@@ -68,8 +68,8 @@ std::string format_diagnostics(const std::vector<Diagnostic>& diagnostics, std::
 std::string format_report(const std::vector<compiler::KernelReport>& kernels, const std::string& source) {
   std::string text;
   for (const compiler::KernelReport& kernel : kernels) {
-    const std::string mode =
-        kernel.vectorised ? fmt::format("vectorised, {} lanes", kernel.lanes) : "one thread at a time";
+    std::string mode = kernel.vectorised ? fmt::format("vectorised, {} lanes", kernel.lanes) : "one thread at a time";
+    for (const Dim3 block : kernel.block_shapes) mode += fmt::format(", tuned for {}x{}x{}", block.x, block.y, block.z);
     text += fmt::format("{}: kernel {}: {}\n", source, kernel.name, mode);
     text += format_diagnostics(kernel.remarks, "remark", source);
   }

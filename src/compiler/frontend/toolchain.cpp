@@ -109,6 +109,8 @@ Words device_pass_flags(const Options& options) {
   // Kernels reinterpret memory freely, as when they load floats through an int4, and nvcc lets them.
   append(flags, {"--cuda-device-only", "-O2", "-Xclang", "-disable-llvm-passes", "-gline-tables-only",
                  "-fno-strict-aliasing", options.fuse_multiply_add ? "-ffp-contract=fast" : "-ffp-contract=off"});
+  // The end of a lifetime would route each `break` and `return` through a switch, which hides where it leads.
+  append(flags, {"-Xclang", "-disable-lifetime-markers"});
   return flags;
 }
 
@@ -139,6 +141,11 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
   append(command, {"-isystem", root / "include/heddlecc/cccl", "-isystem", root / "cccl"});
   append(command, {"-isystem", root / "include/cuda", "-isystem", root / "include", "-x", language, source.path});
   return command;
+}
+
+Words Toolchain::list_launches(const std::string& file) const {
+  return {"-fplugin=" + (root / "lib/libheddle_launch_sites.so").string(), "-Xclang", "-plugin-arg-launches", "-Xclang",
+          file};
 }
 
 std::string Toolchain::describe_toolkit() const {

@@ -35,6 +35,8 @@ struct Toolchain {
   std::string describe_toolkit() const;
 
   std::filesystem::path linker() const { return clang.parent_path() / "ld.lld"; }
+  /// Makes the device pass list the block shapes of the source's launches in `file`.
+  Words list_launches(const std::string& file) const;
   std::filesystem::path precompiled_source() const { return root / "include/heddlecc/precompiled.h"; }
 };
 

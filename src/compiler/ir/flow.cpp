@@ -67,6 +67,13 @@ void emit_for(Builder& builder, Value* end, unsigned step, function_ref<void(Val
   });
 }
 
+CallInst* emit_prefetch(Builder& builder, Value* address, bool to_write) {
+  constexpr unsigned kIntoNearestCache = 3, kData = 1;
+  return builder.CreateIntrinsic(
+      builder.getVoidTy(), Intrinsic::prefetch,
+      {address, builder.getInt32(to_write ? 1 : 0), builder.getInt32(kIntoNearestCache), builder.getInt32(kData)});
+}
+
 Value* offset_by(Builder& builder, Value* pointer, int64_t bytes) {
   return bytes == 0 ? pointer : builder.CreatePtrAdd(pointer, builder.getInt64(bytes));
 }

@@ -17,7 +17,7 @@ constexpr auto kNames = std::to_array<StringLiteral>({
     "block_dim_z", "grid_dim_x", "grid_dim_y", "grid_dim_z", "warp_lane", "gang_lane", "context", "arguments",
     "globals", "shared_base", "gang_private",
     "barrier", "warp_barrier", "shuffle", "ballot", "active_mask", "is_shared", "fail_assertion", "print", "allocate",
-    "release", "now", "poll", "grid_barrier", "libm", "stop", "yield", "whole_gang", "suspend"});
+    "release", "now", "poll", "grid_barrier", "libm", "stop", "yield", "whole_gang", "first_lane", "suspend"});
 // clang-format on
 static_assert(kNames.size() == static_cast<size_t>(Primitive::Suspend) + 1);
 
@@ -59,7 +59,7 @@ Primitive primitive_of(const Function& function) {
   if (!function.isDeclaration()) return Primitive::None;
   if (name.starts_with(kLibmPrefix)) return Primitive::Libm;
   if (!name.consume_front(kPrefix)) return Primitive::None;
-  const auto index = static_cast<size_t>(find(kNames, name) - kNames.begin());
+  const auto index = static_cast<size_t>(find(kNames, name.split('.').first) - kNames.begin());
   return index == kNames.size() ? Primitive::None : static_cast<Primitive>(index);
 }
 
@@ -98,6 +98,17 @@ CallInst* call_primitive(Builder& builder, Primitive which, ArrayRef<Value*> arg
   CallInst* call = builder.CreateCall(module.getOrInsertFunction(name_of(which), type), arguments);
   call->setConvergent();
   call->setCannotMerge();
+  call->setDoesNotThrow();
+  return call;
+}
+
+CallInst* read_first_lane(Builder& builder, Value* integer) {
+  Type* type = integer->getType();
+  const std::string name = name_of(Primitive::FirstLane) + ".i" + std::to_string(type->getIntegerBitWidth());
+  CallInst* call =
+      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type, type), integer);
+  // It also seems to write memory, so that no load sinks out of its loop, where the address would lose its shape.
+  call->setConvergent();
   call->setDoesNotThrow();
   return call;
 }

@@ -48,6 +48,8 @@ enum class Primitive {
   Yield,
   /// Whether every lane of the gang is running this very call. Only ever the condition of a branch.
   WholeGang,
+  /// Its argument, as the lowest running lane of the gang has it.
+  FirstLane,
   /// Ends a region. Its arguments are the next region's number, then that region's arguments.
   Suspend,
 };
@@ -69,6 +71,8 @@ llvm::Function* declare_register(llvm::Module& module, Primitive which);
 llvm::CallInst* read_register(Builder& builder, Primitive which);
 /// Calls WholeGang, or a primitive that returns nothing.
 llvm::CallInst* call_primitive(Builder& builder, Primitive which, llvm::ArrayRef<llvm::Value*> arguments = {});
+
+llvm::CallInst* read_first_lane(Builder& builder, llvm::Value* integer);
 
 /// Whether `pointer` is certain to derive from the address that `base` gives.
 bool points_into(const llvm::Value* pointer, Primitive base);

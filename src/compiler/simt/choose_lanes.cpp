@@ -1,6 +1,9 @@
 #include "compiler/simt/choose_lanes.hpp"
 
+#include <cmath>
 #include <map>
+
+#include "compiler/simt/unroll_runs.hpp"
 
 namespace heddle::compiler {
 
@@ -8,8 +11,11 @@ using namespace llvm;
 
 namespace {
 
-/// A spilled value is an operand in memory, which costs little until there are this many for each register.
-constexpr unsigned kValuesPerRegister = 4;
+/// More registers for each value hide latency, and spills cost little while the processor would be waiting anyway.
+constexpr unsigned kValuesPerIdleRegister = 6, kValuesPerBusyRegister = 2;
+constexpr double kBusyOperationsPerCycle = 1;
+/// Every lane waits for the slowest.
+constexpr unsigned kRegistersInUnevenLoop = 4;
 
 /// Roughly the most 32-bit words that a thread has in vectors at once.
 unsigned peak_live_words(const RegionTree& kernel, const Divergence& divergence) {
@@ -37,22 +43,72 @@ unsigned peak_live_words(const RegionTree& kernel, const Divergence& divergence)
   return peak;
 }
 
-}  // namespace
+/// Vector operations, and the cycles of the longest chain among them, with those in loops counted several times.
+struct Work {
+  double operations = 0, latency = 0;
+};
 
-unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, const Target& target) {
-  const unsigned per_register = target.vector_bytes / 4;
-  // A loop that is bounded by a thread's index, as a grid-stride loop is, ends at about the same time for all.
-  const bool has_uneven_loop = any_of(kernel.order(), [&](const BasicBlock* block) {
+Work estimate_work(const RegionTree& kernel, const Divergence& divergence) {
+  constexpr double kTurns = 8, kFloatLatency = 4, kDivisionLatency = 12, kGatherLatency = 24, kTransposition = 2;
+  Work work;
+  DenseMap<const Value*, double> ready;
+  for (const BasicBlock* block : kernel.order()) {
+    const Loop* loop = kernel.loop_of(block);
+    const double times = std::pow(kTurns, loop ? loop->getLoopDepth() : 0);
+    for (const Instruction& instruction : *block) {
+      const Value* address = getLoadStorePointerOperand(&instruction);
+      if (divergence[address ? address : &instruction].is_uniform() ||
+          (!address && divergence[&instruction].has_bases()))
+        continue;
+      Type* type = address ? getLoadStoreType(&instruction) : instruction.getType();
+      if (type->isVoidTy() || isa<GetElementPtrInst>(instruction)) continue;
+      double latency = isa<PHINode, BitCastInst>(instruction) ? 0 : 1;
+      double operations =
+          latency * std::ceil(static_cast<double>(instruction.getDataLayout().getTypeStoreSize(type)) / 4);
+      if (address && type->isArrayTy()) {
+        operations *= 1 + kTransposition;
+      } else if (address) {
+        latency = divergence[address].has_bases() ? 1 : kGatherLatency;
+      } else if (type->isFloatingPointTy() && latency > 0) {
+        latency = instruction.getOpcode() == Instruction::FDiv ? kDivisionLatency : kFloatLatency;
+      }
+      double start = 0;
+      for (const Value* operand : instruction.operands()) start = std::max(start, ready.lookup(operand));
+      work.operations += times * operations;
+      work.latency = std::max(work.latency, ready[&instruction] = start + times * latency);
+    }
+  }
+  return work;
+}
+
+/// A loop that is bounded by a thread's index, as a grid-stride loop is, ends at about the same time for all.
+bool has_uneven_loop(const RegionTree& kernel, const Divergence& divergence) {
+  return any_of(kernel.order(), [&](const BasicBlock* block) {
     const Loop* loop = kernel.loop_of(block);
     if (!loop || !loop->isInnermost() || !loop->isLoopExiting(block)) return false;
     const auto* condition = dyn_cast<Instruction>(cast<BranchInst>(block->getTerminator())->getCondition());
     return condition && !divergence[condition].is_uniform() &&
            any_of(condition->operands(), [&](const Value* operand) { return !divergence[operand].has_bases(); });
   });
-  unsigned lanes = has_uneven_loop ? std::min(target.lanes, 2 * per_register) : target.lanes;
+}
+
+}  // namespace
+
+unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, const Target& target, unsigned most) {
+  const unsigned per_register = target.vector_bytes / 4;
+  const Work work = estimate_work(kernel, divergence);
+  const bool is_busy = work.operations >= kBusyOperationsPerCycle * work.latency;
+  const unsigned room = (is_busy ? kValuesPerBusyRegister : kValuesPerIdleRegister) * target.vector_registers;
   const unsigned words = peak_live_words(kernel, divergence);
-  while (lanes > per_register && words * (lanes / per_register) > kValuesPerRegister * target.vector_registers)
-    lanes /= 2;
+  unsigned lanes = has_uneven_loop(kernel, divergence) ? std::min(most, kRegistersInUnevenLoop * per_register) : most;
+  // Each lane of such a loop holds a cache line, and all of those may be in one set.
+  const auto is_deepest = [&](const Loop* loop) {
+    return all_of(kernel.order(), [&](BasicBlock* block) {
+      return !kernel.loop_of(block) || kernel.loop_of(block)->getLoopDepth() <= loop->getLoopDepth();
+    });
+  };
+  if (any_of(find_run_loops(kernel, divergence, target), is_deepest)) lanes = std::min(lanes, per_register);
+  while (lanes > per_register && words * (lanes / per_register) > room) lanes /= 2;
   return std::max(lanes, 8U);
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/simt/frame.hpp"
 
 #include "compiler/ir/primitive.hpp"
+#include "compiler/simt/exclusive_memory.hpp"
 #include "compiler/simt/split_barriers.hpp"
 
 namespace heddle::compiler {
@@ -67,7 +68,7 @@ void Frames::restore_gang(const Function& region, Value* frame) {
 void Frames::save(CallInst& suspend, Mask mask, Value* frame) {
   Builder& builder = values_.builder;
   // Every value is read before any slot is written.
-  SmallVector<std::pair<Value*, Value*>> stores;
+  SmallVector<std::pair<Value*, Value*>> stores, masked_stores;
   for (const Argument& parameter : regions_[next_region(suspend)].function().args()) {
     Value* passed = passed_for(suspend, parameter);
     if (isa<UndefValue>(passed)) continue;
@@ -79,12 +80,10 @@ void Frames::save(CallInst& suspend, Mask mask, Value* frame) {
     if (offsets_.contains(passed) && offsets_[passed] == offset) continue;
     Value* slot = offset_by(builder, frame, static_cast<int64_t>(offset));
     Value* kept = values_.kept_form(&parameter, passed);
-    if (!values_.divergence[&parameter].is_affine() && !mask.is_full()) {
-      kept = mask.blend(builder, kept, builder.CreateAlignedLoad(kept->getType(), slot, Align(1)));
-    }
-    stores.emplace_back(kept, slot);
+    (values_.divergence[&parameter].is_affine() || mask.is_full() ? stores : masked_stores).emplace_back(kept, slot);
   }
   for (const auto& [value, address] : stores) builder.CreateAlignedStore(value, address, Align(1));
+  for (const auto& [value, address] : masked_stores) store_exclusive(builder, value, address, mask);
 }
 
 }  // namespace heddle::compiler

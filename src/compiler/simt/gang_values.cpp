@@ -86,7 +86,7 @@ GangValues::Forms GangValues::compute_bases(Instruction& instruction, Shape shap
   forms.holds = builder.getTrue();
   const auto require = [&](Value* condition) { forms.holds = builder.CreateAnd(condition, forms.holds); };
   for (Value* operand : instruction.operands()) {
-    if (!divergence[operand].is_affine()) require(holds(operand));
+    if (!divergence[operand].is_affine()) require(forms_.at(operand).holds);
   }
   // An idle lane or row may overflow where no running thread does.
   const auto apply_wrapping = [&](function_ref<Value*(Value*)> operand) {
@@ -191,7 +191,8 @@ Value* GangValues::base(Value* value, unsigned row) {
 }
 
 Value* GangValues::holds(Value* value) {
-  return divergence[value].kind == Shape::Kind::Likely ? forms_.at(value).holds : builder.getTrue();
+  Value* test = divergence[value].kind == Shape::Kind::Likely ? forms_.at(value).holds : builder.getTrue();
+  return isa<Constant>(test) ? test : builder.CreateFreeze(test);
 }
 
 Instruction* GangValues::deferred(Value* value) const {

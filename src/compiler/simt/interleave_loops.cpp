@@ -2,6 +2,8 @@
 
 #include "compiler/ir/flow.hpp"
 #include "compiler/ir/primitive.hpp"
+#include "compiler/simt/divide_once.hpp"
+#include "compiler/simt/exclusive_memory.hpp"
 #include "compiler/simt/loop_step.hpp"
 
 namespace heddle::compiler {
@@ -18,7 +20,7 @@ constexpr unsigned kTurnsPerYield = 8;
 
 bool skips(const Instruction& access, const Loop& loop, const Divergence& divergence) {
   const Value* address = getLoadStorePointerOperand(&access);
-  if (!address || points_into(address, Primitive::Shared) || points_into(address, Primitive::GangPrivate)) return false;
+  if (!address || is_exclusive(address)) return false;
   const Shape shape = divergence[address];
   return shape.has_bases() && shape.stride != 0 && std::abs(shape.stride) <= 32 && step_of(address, loop) >= kPageBytes;
 }
@@ -37,10 +39,16 @@ SmallVector<const Loop*> find_skipping_loops(const RegionTree& kernel, const Div
     bool gains = false, is_already_cut = false;
     for (const BasicBlock* block : loop->blocks()) {
       is_already_cut |= any_of(*block, is_cut);
-      gains |= kernel.loop_of(block) == loop &&
-               any_of(*block, [&](const Instruction& access) { return skips(access, *loop, divergence); });
+      const Loop* own = kernel.loop_of(block);
+      while (own != loop && starts_quotient_loop(*own->getHeader())) own = own->getParentLoop();
+      gains |=
+          own == loop && any_of(*block, [&](const Instruction& access) { return skips(access, *loop, divergence); });
     }
-    if (gains && !is_already_cut) found.push_back(loop);
+    // After a yield, the lanes would no longer be known to share their quotients.
+    bool takes_quotients = false;
+    for (const Loop* outer = loop; outer; outer = outer->getParentLoop())
+      takes_quotients |= starts_quotient_loop(*outer->getHeader());
+    if (gains && !is_already_cut && !takes_quotients) found.push_back(loop);
   }
   return found;
 }

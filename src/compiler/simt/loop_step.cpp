@@ -24,12 +24,12 @@ double magnitude(const Value* invariant) {
   return constant ? std::abs(constant->getValue().signedRoundToDouble()) : kUnknownFactor;
 }
 
-}  // namespace
-
-double step_of(const Value* value, const Loop& loop, unsigned depth) {
-  if (loop.isLoopInvariant(value) || depth > 12) return 0;
-  const auto* instruction = cast<Instruction>(value);
-  const auto step = [&](unsigned index) { return step_of(instruction->getOperand(index), loop, depth + 1); };
+/// Along the turns of `loop`, or without one from block to block.
+double step_along(const Value* value, const Loop* loop, unsigned depth) {
+  const auto* instruction = dyn_cast<Instruction>(value);
+  if (!instruction || (loop && !loop->contains(instruction)) || depth > 16) return 0;
+  if (!loop && primitive_of(value) == Primitive::BlockX) return 1;
+  const auto step = [&](unsigned index) { return step_along(instruction->getOperand(index), loop, depth + 1); };
   const auto scaled_indices = [](const GetElementPtrInst& gep, function_ref<double(const Value*)> measure) {
     double sum = 0;
     for (auto index = gep_type_begin(gep); index != gep_type_end(gep); ++index) {
@@ -39,14 +39,20 @@ double step_of(const Value* value, const Loop& loop, unsigned depth) {
     return sum;
   };
   if (const auto* phi = dyn_cast<PHINode>(instruction)) {
-    if (phi->getParent() != loop.getHeader()) return 0;
-    Value *next = phi->getIncomingValueForBlock(loop.getLoopLatch()), *increment = nullptr;
+    const auto is_start = [&](const Value* incoming) {
+      return !isa<User>(incoming) || !is_contained(cast<User>(incoming)->operands(), phi);
+    };
+    if (const auto* start = find_if(phi->incoming_values(), is_start); !loop && start != phi->op_end())
+      return step(start->getOperandNo());
+    if (!loop) return 0;
+    if (phi->getParent() != loop->getHeader()) return 0;
+    Value *next = phi->getIncomingValueForBlock(loop->getLoopLatch()), *increment = nullptr;
     if (match(next, m_c_Add(m_Specific(phi), m_Value(increment)))) return magnitude(increment);
     const auto* gep = dyn_cast<GetElementPtrInst>(next);
     return gep && gep->getPointerOperand() == phi ? scaled_indices(*gep, magnitude) : 0;
   }
   if (const auto* gep = dyn_cast<GetElementPtrInst>(instruction)) {
-    return step(0) + scaled_indices(*gep, [&](const Value* index) { return step_of(index, loop, depth + 1); });
+    return step(0) + scaled_indices(*gep, [&](const Value* index) { return step_along(index, loop, depth + 1); });
   }
   switch (instruction->getOpcode()) {
     case Instruction::Add:
@@ -58,8 +64,14 @@ double step_of(const Value* value, const Loop& loop, unsigned depth) {
     case Instruction::Shl:
       return step(0) * std::exp2(std::min(magnitude(instruction->getOperand(1)), 16.0));
     default:
-      return isa<CastInst>(instruction) ? step(0) : 0;
+      return isa<CastInst, MinMaxIntrinsic>(instruction) ? step(0) : 0;
   }
 }
+
+}  // namespace
+
+double step_of(const Value* value, const Loop& loop) { return step_along(value, &loop, 0); }
+
+double step_between_blocks(const Value* value) { return step_along(value, nullptr, 0); }
 
 }  // namespace heddle::compiler

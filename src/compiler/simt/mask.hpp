@@ -32,6 +32,11 @@ class Mask {
   llvm::Value* any(Builder& builder) const { return builder.CreateIsNotNull(bits(builder)); }
   llvm::Value* all(Builder& builder) const { return builder.CreateIsNull(builder.CreateNot(bits(builder))); }
 
+  /// The number of the lowest lane that is on. There must be one.
+  llvm::Value* first(Builder& builder) const {
+    return builder.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits(builder), builder.getTrue());
+  }
+
   Mask where(Builder& builder, llvm::Value* condition) const {
     return Mask(is_full() ? condition : builder.CreateLogicalAnd(lanes_, condition));
   }

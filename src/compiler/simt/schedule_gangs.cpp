@@ -26,7 +26,8 @@ class Scheduler {
         values_(builder, target, gang_, plan.by_gang),
         frames_(values_, regions_, by_block_, status_bytes()),
         frame_bytes_(frames_.bytes() + plan.private_bytes),
-        scratch_(load_context_pointer(builder, offsetof(abi::BlockContext, scratch))) {}
+        scratch_(load_context_pointer(builder, offsetof(abi::BlockContext, scratch))),
+        copies_for_full_gangs_(plan.copies_for_full_gangs) {}
 
   /// Of the two loops, one is over the blocks and the other runs its body once.
   ScratchSize run(BlockLoop around_block, BlockLoop around_row) {
@@ -97,11 +98,10 @@ class Scheduler {
   /// `waits` notes the lanes that reach a barrier, and the region after it.
   void run_gang(const RegionTree& region, Value* frame, Mask mask, function_ref<void(Mask, unsigned)> waits) {
     frames_.restore_gang(region.function(), frame);
-    widen_region(values_, region, mask, values_.target.specialises && !gang_.is_ragged,
-                 [&](CallInst& suspend, Mask lanes) {
-                   frames_.save(suspend, lanes, frame);
-                   waits(lanes, next_region(suspend));
-                 });
+    widen_region(values_, region, mask, copies_for_full_gangs_, [&](CallInst& suspend, Mask lanes) {
+      frames_.save(suspend, lanes, frame);
+      waits(lanes, next_region(suspend));
+    });
   }
 
   /// Every thread that has not ended waits at the same barrier, so the block as a whole goes from region to region.
@@ -215,6 +215,7 @@ class Scheduler {
   Frames frames_;
   uint64_t frame_bytes_;
   Value* scratch_;
+  bool copies_for_full_gangs_;
   BlockLoop around_row_;
 };
 

@@ -19,6 +19,8 @@ struct KernelPlan {
   /// Run one row of threads through all the blocks before the next, so that rows of a matrix are read in order. The
   /// blocks must keep no state.
   bool sweeps_rows;
+  /// Worth a second copy of the code, without masks.
+  bool copies_for_full_gangs;
 };
 
 /// Emits the run of some blocks at the insertion point: each region in turn, for each gang in turn. Registers that are

@@ -20,7 +20,9 @@ Shape with_rule(Shape shape, Rule rule) {
   return shape;
 }
 
-Shape checked(int64_t stride) { return {.kind = Kind::Likely, .rule = Rule::Check, .stride = stride}; }
+Shape checked(int64_t stride, bool has_edges = true) {
+  return {.kind = Kind::Likely, .rule = Rule::Check, .stride = stride, .has_edges = has_edges};
+}
 
 std::optional<int64_t> small_constant(const Value* value) {
   const auto* constant = dyn_cast<ConstantInt>(value);
@@ -85,7 +87,8 @@ Shape join(Shape a, Shape b) {
   if (a.kind == Kind::Unknown || b.kind == Kind::Unknown)
     return with_rule(a.kind == Kind::Unknown ? b : a, Rule::Apply);
   if (!a.has_bases() || !b.has_bases() || a.stride != b.stride) return Shape::varying();
-  return {std::max(a.kind, b.kind), Rule::Apply, a.per_row || b.per_row, std::min(a.zero_bits, b.zero_bits), a.stride};
+  return {std::max(a.kind, b.kind),           Rule::Apply, a.per_row || b.per_row,
+          std::min(a.zero_bits, b.zero_bits), a.stride,    a.has_edges || b.has_edges};
 }
 
 void expose_quotients(Function& kernel) {
@@ -108,7 +111,7 @@ Shape ShapeTable::operator[](const Value* value) const {
   return isa<Instruction, Argument>(value) ? shapes_.lookup(value) : Shape::affine(0);
 }
 
-uint64_t ShapeTable::span(Shape shape) const { return std::abs(shape.stride) * (gang_ ? gang_->row_lanes - 1 : 0); }
+uint64_t ShapeTable::span(Shape shape) const { return std::abs(shape.stride) * (row_lanes() - 1); }
 
 std::optional<uint64_t> ShapeTable::lane_bits(Shape shape) const {
   if (shape.stride <= 0 || static_cast<unsigned>(bit_width(span(shape))) > shape.zero_bits) return std::nullopt;
@@ -149,6 +152,7 @@ Shape ShapeTable::derive(const Instruction& instruction) const {
   }
   shape.kind = std::max(shape.kind, inputs.kind);
   shape.per_row = inputs.per_row;
+  shape.has_edges |= inputs.has_edges;
   shape.zero_bits = std::min(zero_bits_of(instruction, *this), 64U);
   return shape;
 }
@@ -159,6 +163,7 @@ Shape ShapeTable::derive_call(const CallInst& call) const {
   const auto is_uniform = [&](unsigned index) { return (*this)[call.getArgOperand(index)].is_uniform(); };
   if (primitive == Primitive::IsShared) return is_uniform(0) ? Shape::affine(0) : Shape::varying();
   const bool is_same_for_warp = primitive == Primitive::ActiveMask || primitive == Primitive::WholeGang ||
+                                primitive == Primitive::FirstLane ||
                                 (primitive == Primitive::Ballot && is_uniform(0)) ||
                                 (primitive == Primitive::Shuffle && (is_uniform(1) || is_uniform(2)));
   return gang_ && is_same_for_warp ? Shape::affine(0) : Shape::varying();
@@ -199,7 +204,7 @@ Shape ShapeTable::derive_strided(const Instruction& instruction) const {
     case Instruction::ZExt:
       if (prove_extension(instruction.getOperand(0), isa<SExtInst>(instruction) || instruction.hasNonNeg()) ==
           Proof::None) {
-        return checked(stride(0));
+        return checked(stride(0), /*has_edges=*/instruction.getOperand(0)->getType()->getIntegerBitWidth() < 32);
       }
       return with_rule(Shape::affine(stride(0)), Rule::Extend);
     case Instruction::IntToPtr:

@@ -26,6 +26,8 @@ struct Shape {
   bool per_row = false;   ///< Rows may have different bases.
   uint8_t zero_bits = 0;  ///< Trailing zero bits in every base.
   int64_t stride = 0;
+  /// Its test may fail at the edge of a row or an array, and not only if an index overflows.
+  bool has_edges = false;
 
   static Shape affine(int64_t stride, unsigned zero_bits = 0, bool per_row = false) {
     return {Kind::Affine, Rule::Apply, per_row, static_cast<uint8_t>(std::min(zero_bits, 64U)), stride};
@@ -34,6 +36,7 @@ struct Shape {
 
   bool is_affine() const { return kind == Kind::Affine; }
   bool has_bases() const { return kind == Kind::Affine || kind == Kind::Likely; }
+  bool is_nearly_certain() const { return has_bases() && !has_edges; }
   bool is_uniform() const { return is_affine() && stride == 0 && !per_row; }
 
   friend bool operator==(const Shape&, const Shape&) = default;
@@ -52,6 +55,7 @@ class ShapeTable {
   explicit ShapeTable(std::optional<Gang> gang) : gang_(gang) {}
 
   bool is_for_gang() const { return gang_.has_value(); }
+  unsigned row_lanes() const { return gang_ ? gang_->row_lanes : 1; }
   Shape operator[](const llvm::Value* value) const;
   /// Returns whether that changed anything.
   bool set(const llvm::Value* value, Shape shape) { return std::exchange(shapes_[value], shape) != shape; }

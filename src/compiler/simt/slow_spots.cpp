@@ -5,7 +5,7 @@
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/primitive.hpp"
 #include "compiler/ir/source_location.hpp"
-#include "compiler/simt/serialise_loops.hpp"
+#include "compiler/simt/serialise.hpp"
 #include "compiler/simt/widen_calls.hpp"
 #include "compiler/simt/widen_memory.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 
 std::optional<std::string> why_slow(const CallInst& call, const Divergence& divergence, const Target& target) {
   const Function* callee = call.getCalledFunction();
-  if (call.hasFnAttr(kSerialLoopAttribute)) return "loop per thread: its length varies, and it would mostly gather";
+  if (call.hasFnAttr(kSerialAttribute)) return "code per thread: as vector code it would mostly gather and scatter";
   if (calls_device_function(call)) {
     return callee ? "call per thread: '" + demangle(callee->getName()) + "' is recursive, or too large to inline"
                   : "call per thread: the function is called through a pointer";
@@ -38,12 +38,11 @@ std::vector<Diagnostic> find_slow_spots(const Regions& regions, const Divergence
   };
   for (const RegionTree& region : regions) {
     for (BasicBlock* block : region.order()) {
-      const auto groups = group_stores(*block, divergence);
       for (Instruction& instruction : *block) {
         if (isa<LoadInst>(instruction)) {
-          add(instruction, "gather: ", why_scattered(instruction, divergence));
-        } else if (auto* store = dyn_cast<StoreInst>(&instruction); store && groups.lookup(store).size() == 1) {
-          add(instruction, "scatter: ", why_scattered(instruction, divergence));
+          add(instruction, "gather: ", why_scattered(instruction, divergence, target));
+        } else if (isa<StoreInst>(instruction)) {
+          add(instruction, "scatter: ", why_scattered(instruction, divergence, target));
         } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) &&
                    !divergence[instruction.getOperand(0)].is_uniform()) {
           add(instruction, "atomic per thread: ", "threads update different addresses");

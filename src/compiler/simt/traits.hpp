@@ -13,6 +13,7 @@ struct KernelTraits {
   bool reads_thread_y = false;
   bool reads_active_mask = false;
   bool calls_functions = false;
+  bool asserts = false;
   /// It may wait for a write by another thread.
   bool polls = false;
   /// Its threads cannot simply run to their end one after another.

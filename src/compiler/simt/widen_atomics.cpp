@@ -88,9 +88,16 @@ void widen_atomic(GangValues& values, Instruction& atomic, Mask mask) {
   Constant* identity =
       update && values.divergence[update->getPointerOperand()].is_uniform() ? identity_of(*update) : nullptr;
   if (identity) return combine_lanes(values, *update, identity, mask);
-  Type* result = atomic.use_empty() ? values.builder.getVoidTy() : atomic.getType();
-  values.set_vector(&atomic,
-                    Lane::for_each(values, mask, result, [&](Lane& lane) { return perform(values, atomic, lane); }));
+  Builder& builder = values.builder;
+  Value* address = atomic.getOperand(0);
+  // A locked instruction waits for its cache line, and the next cannot start meanwhile.
+  if (!points_into(address, Primitive::Shared) && !values.divergence[address].has_bases()) {
+    const auto prefetch = [&](Lane& lane) { return emit_prefetch(builder, lane(address), /*to_write=*/true); };
+    Lane::for_each(values, mask, builder.getVoidTy(), prefetch, Lane::Size::Small);
+  }
+  Type* result = atomic.use_empty() ? builder.getVoidTy() : atomic.getType();
+  const auto perform_lane = [&](Lane& lane) { return perform(values, atomic, lane); };
+  values.set_vector(&atomic, Lane::for_each(values, mask, result, perform_lane, Lane::Size::Small));
 }
 
 }  // namespace heddle::compiler

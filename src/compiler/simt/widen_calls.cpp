@@ -3,7 +3,7 @@
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/context.hpp"
 #include "compiler/simt/lane_loop.hpp"
-#include "compiler/simt/serialise_loops.hpp"
+#include "compiler/simt/serialise.hpp"
 #include "compiler/simt/vectors.hpp"
 
 namespace heddle::compiler {
@@ -65,7 +65,7 @@ void widen_call(GangValues& values, CallInst& call, Mask mask) {
     values.set_vector(&call, call_vector_math(values, call, mask));
   } else {
     values.set_vector(&call, Lane::for_each(values, mask, call.getType(), [&](Lane& lane) {
-      if ((calls_device_function(call) && !call.hasFnAttr(kSerialLoopAttribute)) ||
+      if ((calls_device_function(call) && !call.hasFnAttr(kSerialAttribute)) ||
           primitive_of(&call) == Primitive::FailAssertion) {
         publish_thread_index(values.builder, map_to_vector(seq(3U), [&](unsigned axis) {
                                return lane.element_of([&] { return values.thread_index_vector(axis); });

@@ -1,10 +1,12 @@
 #include "compiler/simt/widen_memory.hpp"
 
-#include <map>
-
-#include "compiler/ir/primitive.hpp"
+#include "compiler/simt/broken_rows.hpp"
+#include "compiler/simt/exclusive_memory.hpp"
+#include "compiler/simt/gather_address.hpp"
 #include "compiler/simt/lane_loop.hpp"
 #include "compiler/simt/vectors.hpp"
+#include "compiler/simt/widen_patterns.hpp"
+#include "compiler/simt/widen_structs.hpp"
 
 namespace heddle::compiler {
 
@@ -12,37 +14,29 @@ using namespace llvm;
 
 namespace {
 
-/// Up to this many elements between lanes, loading the whole range and shuffling beats a load per lane.
-constexpr int64_t kMostInterleaved = 8;
-
 /// One access of the scalar code, and how its lanes lie in memory.
 struct Access {
-  Access(const Instruction& instruction, const Divergence& divergence)
-      : address(const_cast<Value*>(getLoadStorePointerOperand(&instruction))),
+  Access(Instruction& instruction, const Divergence& divergence, const Target& target)
+      : address(getLoadStorePointerOperand(&instruction)),
         type(getLoadStoreType(&instruction)),
         bytes(static_cast<int64_t>(instruction.getDataLayout().getTypeStoreSize(type))),
         shape(divergence[address]),
-        is_volatile(instruction.isVolatile()),
-        is_vector_element(!instruction.isAtomic() && isPowerOf2_64(bytes) && bytes <= 8 &&
-                          instruction.getDataLayout().typeSizeEqualsStoreSize(type)) {}
+        is_vector_element(!instruction.isAtomic() && !type->isArrayTy() && isPowerOf2_64(bytes) && bytes <= 8 &&
+                          instruction.getDataLayout().typeSizeEqualsStoreSize(type)) {
+    if (is_vector_element && !is_contiguous() && !is_broadcast())
+      patterned = PatternedAccess::find(instruction, divergence);
+    if (patterned && !patterned->takes_full_mask(target)) patterned.reset();
+  }
 
   bool is_contiguous() const { return shape.has_bases() && std::abs(shape.stride) == bytes; }
   bool is_broadcast() const { return shape.has_bases() && shape.stride == 0; }
-  /// How many elements apart the lanes are, if that is few, and otherwise 0.
-  unsigned interleave() const {
-    const bool is_close = shape.has_bases() && shape.stride > bytes && shape.stride <= kMostInterleaved * bytes;
-    return is_close && shape.stride % bytes == 0 ? shape.stride / bytes : 0;
-  }
-  /// Only this worker touches it, and it is padded, so an idle lane's element may be read and written back.
-  bool is_exclusive() const {
-    return points_into(address, Primitive::Shared) || points_into(address, Primitive::GangPrivate);
-  }
 
   Value* address;
   Type* type;
   int64_t bytes;
   Shape shape;
-  bool is_volatile, is_vector_element;
+  bool is_vector_element;
+  std::optional<PatternedAccess> patterned;
 };
 
 class MemoryEmitter {
@@ -53,156 +47,140 @@ class MemoryEmitter {
         target_(values.target),
         row_lanes_(values.gang.row_lanes),
         instruction_(instruction),
-        access_(instruction, values.divergence) {}
+        access_(instruction, values.divergence, target_) {}
 
   Value* load(Mask mask) {
     if (!access_.is_vector_element) return Lane::repeat(values_, mask, instruction_);
-    const bool takes_mask =
-        access_.is_broadcast() || (access_.is_contiguous() && (access_.is_exclusive() || has_masked_access()));
-    const bool is_near = access_.is_broadcast() || access_.is_contiguous() || access_.interleave() != 0;
-    if (!is_near && !(unrolls() && mask.is_full())) return gather(mask);
+    if (!access_.is_broadcast() && !goes_by_rows(mask)) return gather(mask);
 
+    const bool masks = access_.is_broadcast() || takes_mask();
     AllocaInst* result = new_variable(builder_, widen(access_.type, mask.size()));
     const auto by_rows = [&] {
-      const Mask known = takes_mask ? mask : Mask::full(builder_, mask.size());
+      const Mask known = masks || loads_within_page() ? mask : Mask::full(builder_, mask.size());
       const auto rows =
           map_to_vector(seq(values_.gang.rows()), [&](unsigned row) { return load_row(row, row_of(known, row)); });
       builder_.CreateStore(concatenate(builder_, rows), result);
     };
-    const auto by_lanes = [&] { builder_.CreateStore(gather(mask), result); };
-    emit_if(builder_, is_regular(mask, takes_mask), by_rows, by_lanes, Odds::Likely);
+    const auto by_lanes = [&] { builder_.CreateStore(irregular(mask, masks), result); };
+    emit_if(builder_, is_regular(mask, masks), by_rows, by_lanes, Odds::Likely);
     return load_variable(builder_, result);
   }
 
-  /// `instruction_` is the first of `stores`.
-  void store(const StoreGroup& stores, Mask mask) {
-    Value* stored = stores.front()->getValueOperand();
-    if (access_.shape.is_uniform() && !stored->getType()->isAggregateType())
-      return store_last_lane(*stores.front(), mask);
-    const bool is_dense = access_.is_contiguous() || stores.size() > 1;
-    if (!access_.is_vector_element || (!is_dense && !(unrolls() && mask.is_full())))
-      return scatter(*stores.front(), mask);
+  void store(Mask mask) {
+    auto& store = cast<StoreInst>(instruction_);
+    if (access_.shape.is_uniform()) return store_last_lane(store, mask);
+    if (!access_.is_vector_element || !goes_by_rows(mask)) return scatter(store, mask);
 
-    const bool takes_mask = stores.size() == 1 && (access_.is_exclusive() || has_masked_access());
-    const auto by_rows = [&](Mask known) {
-      const auto fields = map_to_vector(stores, [&](StoreInst* store) {
-        return builder_.CreateBitOrPointerCast(values_.vector(store->getValueOperand()),
-                                               widen(access_.type, mask.size()));
-      });
-      for (unsigned row = 0; row < values_.gang.rows(); ++row) store_row(row, fields, row_of(known, row));
+    const auto by_rows = [&] {
+      const Mask known = takes_mask() ? mask : Mask::full(builder_, mask.size());
+      Value* stored = values_.vector(store.getValueOperand());
+      for (unsigned row = 0; row < values_.gang.rows(); ++row) {
+        store_row(row, slice(builder_, stored, row * row_lanes_, row_lanes_), row_of(known, row));
+      }
     };
-    const auto unmasked = [&] { by_rows(Mask::full(builder_, mask.size())); };
-    const auto regular = [&] {
-      if (!takes_mask) return unmasked();
-      if (access_.is_exclusive() || target_.has_mask_registers) return by_rows(mask);
-      emit_if(builder_, mask.all(builder_), unmasked, [&] { by_rows(mask); });
-    };
-    const auto by_lanes = [&] {
-      Lane::for_each(values_, mask, builder_.getVoidTy(), [&](Lane& lane) {
-        for (StoreInst* store : stores) values_.apply(*store, lane);
-        return nullptr;
-      });
-    };
-    emit_if(builder_, is_regular(mask, takes_mask), regular, by_lanes, Odds::Likely);
+    emit_if(builder_, is_regular(mask, takes_mask()), by_rows, [&] { irregular(mask, takes_mask()); }, Odds::Likely);
   }
 
  private:
-  bool has_masked_access() const {
-    return target_.smallest_masked_bytes != 0 && access_.bytes >= target_.smallest_masked_bytes;
+  bool goes_by_rows(Mask mask) const {
+    // Without mask registers, constant offsets from a base are better done one by one than by a gather or scatter.
+    const bool unrolls = access_.shape.has_bases() && !target_.has_mask_registers && mask.is_full();
+    return access_.is_contiguous() || access_.patterned || unrolls;
   }
-  /// Whether constant offsets from a base are better done one by one than by a gather or scatter.
-  bool unrolls() const { return access_.shape.has_bases() && !target_.has_mask_registers; }
+
+  /// For the gangs that fail is_regular().
+  Value* irregular(Mask mask, bool takes_mask) {
+    const bool index_is_to_blame = takes_mask || mask.is_full();
+    if (index_is_to_blame && access_.shape.is_nearly_certain()) {
+      return Lane::for_each(values_, mask, instruction_.getType(),
+                            [&](Lane& lane) { return values_.apply(instruction_, lane); });
+    }
+    if (access_.shape.has_bases() && !access_.shape.is_nearly_certain() && access_.shape.stride == access_.bytes &&
+        !instruction_.isVolatile())
+      return access_broken_row(values_, instruction_, mask);
+    return isa<LoadInst>(instruction_) ? gather(mask) : Lane::repeat(values_, mask, instruction_);
+  }
+
+  /// Whether idle lanes' elements are loaded too, if they lie in the pages of running lanes.
+  bool loads_within_page() const {
+    return isa<LoadInst>(instruction_) && access_.is_contiguous() && !instruction_.isVolatile() && !takes_mask();
+  }
+
+  Value* rows_are_within_pages(Mask mask) {
+    constexpr uint64_t kPageBytes = 4096;
+    Value* all = builder_.getTrue();
+    for (unsigned row = 0; row < values_.gang.rows(); ++row) {
+      Value* offset =
+          builder_.CreateAnd(builder_.CreatePtrToInt(lowest_address(row), builder_.getInt64Ty()), kPageBytes - 1);
+      all = builder_.CreateAnd(
+          builder_.CreateICmpULE(offset, builder_.getInt64(kPageBytes - row_lanes_ * access_.bytes)), all);
+    }
+    return builder_.CreateOr(builder_.CreateFreeze(all), mask.all(builder_));
+  }
+
+  bool takes_mask() const {
+    if (access_.patterned) return access_.patterned->takes_mask(target_);
+    const bool has_masked_access = target_.smallest_masked_bytes != 0 && access_.bytes >= target_.smallest_masked_bytes;
+    return access_.is_contiguous() && (has_masked_access || is_exclusive(access_.address));
+  }
 
   Value* is_regular(Mask mask, bool takes_mask) {
-    Value* holds = values_.holds(access_.address);
-    if (!isa<Constant>(holds)) holds = builder_.CreateFreeze(holds);
-    return takes_mask ? holds : builder_.CreateAnd(mask.all(builder_), holds);
+    Value* holds = access_.patterned ? access_.patterned->holds(values_) : values_.holds(access_.address);
+    if (takes_mask || mask.is_full()) return holds;
+    return builder_.CreateAnd(loads_within_page() ? rows_are_within_pages(mask) : mask.all(builder_), holds);
   }
 
   /// The row's lanes in the order of their addresses.
   Value* in_memory_order(Value* row) { return access_.shape.stride < 0 ? builder_.CreateVectorReverse(row) : row; }
   Mask row_of(Mask mask, unsigned row) { return Mask(slice(builder_, mask.lanes(), row * row_lanes_, row_lanes_)); }
 
-  Value* lowest_address(unsigned row) {
-    return values_.advance(values_.base(access_.address, row),
-                           std::min<int64_t>(access_.shape.stride, 0) * (row_lanes_ - 1));
+  Value* lane_address(unsigned row, unsigned lane) {
+    return values_.advance(values_.base(access_.address, row), lane * access_.shape.stride);
   }
-
-  /// The address of a row with no lane on may be anything, so an unmasked access is sent somewhere harmless.
-  Value* safe_address(unsigned row, Mask mask) {
-    Value* address = lowest_address(row);
-    if (mask.is_full() || values_.gang.rows() == 1) return address;
-    Value* harmless = values_.temporary(ArrayType::get(builder_.getInt64Ty(), row_lanes_), 0);
-    return builder_.CreateSelect(mask.any(builder_), address,
-                                 builder_.CreateAddrSpaceCast(harmless, address->getType()));
-  }
+  Value* lowest_address(unsigned row) { return lane_address(row, access_.shape.stride < 0 ? row_lanes_ - 1 : 0); }
 
   Value* plain_load(Type* type, Value* address) {
-    return builder_.CreateAlignedLoad(type, address, Align(1), access_.is_volatile);
-  }
-  void plain_store(Value* value, Value* address) {
-    builder_.CreateAlignedStore(value, address, Align(1), access_.is_volatile);
+    return builder_.CreateAlignedLoad(type, address, Align(1), instruction_.isVolatile());
   }
 
   Value* load_row(unsigned row, Mask mask) {
+    if (access_.patterned) return access_.patterned->load_row(values_, row, mask);
     Type* row_type = widen(access_.type, row_lanes_);
-    Value* base = values_.base(access_.address, row);
-    if (access_.is_broadcast())
-      return builder_.CreateVectorSplat(row_lanes_, plain_load(access_.type, safe_address(row, mask)));
+    if (access_.is_broadcast()) {
+      return builder_.CreateVectorSplat(row_lanes_,
+                                        plain_load(access_.type, safe_address(values_, lowest_address(row), mask)));
+    }
     if (access_.is_contiguous()) {
-      if (mask.is_full() || (access_.is_exclusive() && !target_.has_mask_registers)) {
-        return in_memory_order(plain_load(row_type, safe_address(row, mask)));
+      if (mask.is_full() || loads_within_page() || (is_exclusive(access_.address) && !target_.has_mask_registers)) {
+        return in_memory_order(plain_load(row_type, safe_address(values_, lowest_address(row), mask)));
       }
       return in_memory_order(builder_.CreateMaskedLoad(
           row_type, lowest_address(row), Align(1), in_memory_order(mask.lanes()), Constant::getNullValue(row_type)));
     }
-    if (const unsigned apart = access_.interleave()) {
-      // The second half ends with the last lane's element, so that nothing beyond it is read.
-      const unsigned half = row_lanes_ / 2, length = half * apart;
-      Type* range = widen(access_.type, length);
-      Value* low = plain_load(range, base);
-      Value* high = plain_load(range, values_.advance(base, (length - apart + 1) * access_.bytes));
-      return concatenate(builder_,
-                         {permute(builder_, low, half, [&](unsigned lane) { return lane * apart; }),
-                          permute(builder_, high, half, [&](unsigned lane) { return lane * apart + apart - 1; })});
-    }
     Value* elements = PoisonValue::get(row_type);
     for (unsigned lane = 0; lane < row_lanes_; ++lane) {
-      elements = builder_.CreateInsertElement(
-          elements, plain_load(access_.type, values_.advance(base, lane * access_.shape.stride)), lane);
+      elements = builder_.CreateInsertElement(elements, plain_load(access_.type, lane_address(row, lane)), lane);
     }
     return elements;
   }
 
-  void store_row(unsigned row, ArrayRef<Value*> fields, Mask mask) {
-    const auto own =
-        map_to_vector(fields, [&](Value* field) { return slice(builder_, field, row * row_lanes_, row_lanes_); });
-    Value* base = values_.base(access_.address, row);
-    if (const unsigned count = own.size(); count > 1) {
-      const auto source = [&](unsigned place) { return place % count * row_lanes_ + place / count; };
-      plain_store(permute(builder_, concatenate(builder_, own), count * row_lanes_, source), base);
-    } else if (!access_.is_contiguous()) {
-      for (unsigned lane = 0; lane < row_lanes_; ++lane) {
-        plain_store(builder_.CreateExtractElement(own.front(), lane),
-                    values_.advance(base, lane * access_.shape.stride));
-      }
-    } else if (mask.is_full()) {
-      plain_store(in_memory_order(own.front()), lowest_address(row));
-    } else if (access_.is_exclusive() && !target_.has_mask_registers) {
-      Value* address = safe_address(row, mask);
-      Value* old = in_memory_order(plain_load(own.front()->getType(), address));
-      plain_store(in_memory_order(mask.blend(builder_, own.front(), old)), address);
-    } else {
-      builder_.CreateMaskedStore(in_memory_order(own.front()), lowest_address(row), Align(1),
-                                 in_memory_order(mask.lanes()));
+  void store_row(unsigned row, Value* stored, Mask mask) {
+    if (access_.patterned) return access_.patterned->store_row(values_, row, stored, mask);
+    if (access_.is_contiguous()) {
+      return store_run(values_, cast<StoreInst>(instruction_), in_memory_order(stored), lowest_address(row),
+                       Mask(in_memory_order(mask.lanes())), mask);
+    }
+    for (unsigned lane = 0; lane < row_lanes_; ++lane) {
+      builder_.CreateAlignedStore(builder_.CreateExtractElement(stored, lane), lane_address(row, lane), Align(1),
+                                  instruction_.isVolatile());
     }
   }
 
   Value* gather(Mask mask) {
     if (!target_.has_gathers || access_.bytes < 4) return Lane::repeat(values_, mask, instruction_);
     Type* type = widen(access_.type, mask.size());
-    return builder_.CreateMaskedGather(type, values_.vector(access_.address), Align(1), mask.lanes(),
-                                       Constant::getNullValue(type));
+    return builder_.CreateMaskedGather(type, GatherAddress::of(values_, access_.address).pointers(builder_), Align(1),
+                                       mask.lanes(), Constant::getNullValue(type));
   }
 
   void scatter(StoreInst& store, Mask mask) {
@@ -211,7 +189,8 @@ class MemoryEmitter {
       return;
     }
     Value* stored = values_.vector(store.getValueOperand());
-    builder_.CreateMaskedScatter(stored, values_.vector(access_.address), Align(1), mask.lanes());
+    builder_.CreateMaskedScatter(stored, GatherAddress::of(values_, access_.address).pointers(builder_), Align(1),
+                                 mask.lanes());
   }
 
   /// When threads store to one address, any one of them may win.
@@ -232,42 +211,6 @@ class MemoryEmitter {
   Access access_;
 };
 
-/// An address as a constant offset from something that the fields of one struct share.
-std::pair<const Value*, int64_t> split_address(const Instruction& access) {
-  APInt offset(64, 0);
-  const Value* base =
-      getLoadStorePointerOperand(&access)->stripAndAccumulateConstantOffsets(access.getDataLayout(), offset, true);
-  return {base, offset.getSExtValue()};
-}
-
-/// The stores from `first` on that together fill its struct, by rising address, or `first` alone.
-StoreGroup gather_fields(StoreInst& first, const Divergence& divergence) {
-  const Access access(first, divergence);
-  const unsigned count = access.interleave();
-  if (count == 0 || !access.is_vector_element || !first.isSimple()) return {&first};
-  const Value* base = split_address(first).first;
-  std::map<int64_t, StoreInst*> fields;
-  for (Instruction& next : make_range(first.getIterator(), first.getParent()->end())) {
-    if (!next.mayReadOrWriteMemory()) continue;
-    if (!isa<LoadInst, StoreInst>(next) || next.isVolatile() || next.isAtomic()) break;
-    // Waiting stores may pass another access only if it is to a different field of the same struct.
-    const auto [its_base, offset] = split_address(next);
-    const Access other(next, divergence);
-    if (its_base != base || other.bytes != access.bytes || !other.is_vector_element || fields.contains(offset) ||
-        (!fields.empty() && (offset - fields.begin()->first) % access.bytes != 0)) {
-      break;
-    }
-    if (auto* store = dyn_cast<StoreInst>(&next)) {
-      if (other.type->isPointerTy() != access.type->isPointerTy()) break;
-      fields[offset] = store;
-    }
-    if (fields.size() < count) continue;
-    if (fields.rbegin()->first - fields.begin()->first != (count - 1) * access.bytes) break;
-    return StoreGroup(make_second_range(fields));
-  }
-  return {&first};
-}
-
 /// Whether a load gives `value`, or part of it, differently in each lane.
 bool depends_on_memory(const Value* value, const Divergence& divergence) {
   SmallSetVector<const Value*, 16> parts;
@@ -283,12 +226,13 @@ bool depends_on_memory(const Value* value, const Divergence& divergence) {
 
 }  // namespace
 
-std::optional<std::string> why_scattered(const Instruction& instruction, const Divergence& divergence) {
-  const Access access(instruction, divergence);
-  const bool is_load = isa<LoadInst>(instruction);
-  if (access.shape.is_uniform()) return std::nullopt;
-  if (!access.is_vector_element) return instruction.isAtomic() ? "the access is atomic" : "the element has an odd size";
-  if (access.is_contiguous() || (is_load && (access.is_broadcast() || access.interleave() != 0))) return std::nullopt;
+std::optional<std::string> why_scattered(Instruction& instruction, const Divergence& divergence, const Target& target) {
+  const Access access(instruction, divergence, target);
+  if (access.shape.is_uniform() || (access.type->isArrayTy() && access.shape.has_bases())) return std::nullopt;
+  if (!access.is_vector_element && !access.type->isArrayTy())
+    return instruction.isAtomic() ? "the access is atomic" : "the element has an odd size";
+  if (access.is_contiguous() || access.patterned || (isa<LoadInst>(instruction) && access.is_broadcast()))
+    return std::nullopt;
   if (access.shape.has_bases())
     return "neighbouring threads are " + std::to_string(std::abs(access.shape.stride)) + " bytes apart";
   return depends_on_memory(access.address, divergence)
@@ -296,26 +240,26 @@ std::optional<std::string> why_scattered(const Instruction& instruction, const D
              : "the distance between neighbouring threads is not a known constant";
 }
 
-void widen_load(GangValues& values, LoadInst& load, Mask mask) {
-  values.set_vector(&load, MemoryEmitter(values, load).load(mask));
-}
-
-DenseMap<StoreInst*, StoreGroup> group_stores(BasicBlock& block, const Divergence& divergence) {
-  DenseMap<StoreInst*, StoreGroup> groups;
-  SmallPtrSet<StoreInst*, 8> grouped;
-  for (Instruction& instruction : block) {
-    auto* store = dyn_cast<StoreInst>(&instruction);
-    if (!store || grouped.contains(store)) continue;
-    StoreGroup group = gather_fields(*store, divergence);
-    grouped.insert_range(group);
-    StoreInst* last = *max_element(group, [](StoreInst* a, StoreInst* b) { return a->comesBefore(b); });
-    groups[last] = std::move(group);
+void widen_prefetch(GangValues& values, IntrinsicInst& prefetch) {
+  Value* address = prefetch.getArgOperand(0);
+  const Shape shape = values.divergence[address];
+  for (unsigned row = 0; shape.has_bases() && row < (shape.per_row ? values.gang.rows() : 1); ++row) {
+    for (int64_t offset = 0; offset < std::min(shape.stride, kCacheLineBytes) * values.gang.row_lanes;
+         offset += kCacheLineBytes) {
+      values.apply(prefetch, [&](Value* operand) {
+        return operand == address ? values.advance(values.base(address, row), offset) : operand;
+      });
+    }
   }
-  return groups;
 }
 
-void widen_stores(GangValues& values, const StoreGroup& stores, Mask mask) {
-  MemoryEmitter(values, *stores.front()).store(stores, mask);
+void widen_load(GangValues& values, LoadInst& load, Mask mask) {
+  values.set_vector(
+      &load, load.getType()->isArrayTy() ? load_struct(values, load, mask) : MemoryEmitter(values, load).load(mask));
+}
+
+void widen_store(GangValues& values, StoreInst& store, Mask mask) {
+  getLoadStoreType(&store)->isArrayTy() ? store_struct(values, store, mask) : MemoryEmitter(values, store).store(mask);
 }
 
 }  // namespace heddle::compiler

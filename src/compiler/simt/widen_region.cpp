@@ -1,6 +1,8 @@
 #include "compiler/simt/widen_region.hpp"
 
 #include "compiler/ir/primitive.hpp"
+#include "compiler/simt/divide_once.hpp"
+#include "compiler/simt/lane_loop.hpp"
 #include "compiler/simt/widen_atomics.hpp"
 #include "compiler/simt/widen_calls.hpp"
 #include "compiler/simt/widen_memory.hpp"
@@ -42,6 +44,7 @@ class RegionEmitter {
     BasicBlock* end = nullptr;
     bool is_full = false;
     AllocaInst* going_round = nullptr;  ///< The lanes for the next turn. Null if the loop is uniform.
+    bool hopes_for_all = false;         ///< Its header's arm is often taken by the whole gang.
   };
 
   Mask full() { return Mask::full(builder_, values_.gang.lanes); }
@@ -120,7 +123,8 @@ class RegionEmitter {
       emit(body, running);
       return load_mask(going_round);
     };
-    if (mask.is_full() && claim_copy(body)) {
+    const bool takes_quotients = starts_quotient_loop(*node.block);
+    if (mask.is_full() && !takes_quotients && claim_copy(body)) {
       BasicBlock* header = start_turns(true, going_round);
       // No lane has left yet. Saying so keeps what they leave with out of the loop's registers.
       SmallVector<BasicBlock*> exits;
@@ -134,16 +138,16 @@ class RegionEmitter {
       builder_.SetInsertPoint(rest);
     }
     BasicBlock* header = start_turns(false, going_round);
+    loops_[node.loop].hopes_for_all = mask.is_full() && takes_quotients;
     builder_.CreateCondBr(emit_turn(load_mask(going_round)).any(builder_), header, end);
     builder_.SetInsertPoint(end);
   }
 
   void emit_block(BasicBlock& block, Mask mask) {
-    const auto stores = group_stores(block, divergence_);
     for (Instruction& instruction : block) {
       if (instruction.getDebugLoc()) builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
       if (auto* store = dyn_cast<StoreInst>(&instruction)) {
-        if (const auto group = stores.find(store); group != stores.end()) widen_stores(values_, group->second, mask);
+        widen_store(values_, *store, mask);
       } else if (auto* branch = dyn_cast<BranchInst>(&instruction)) {
         emit_branch(*branch, mask);
       } else if (!instruction.isTerminator()) {
@@ -160,8 +164,12 @@ class RegionEmitter {
       suspend_(cast<CallInst>(instruction), mask);
     } else if (primitive == Primitive::WholeGang) {
       values_.set_scalar(&instruction, mask.all(builder_));
+    } else if (primitive == Primitive::FirstLane) {
+      values_.set_scalar(&instruction, Lane::first(values_, mask, instruction.getOperand(0)));
     } else if (is_warp_function(primitive)) {
       warp_.widen(cast<CallInst>(instruction), mask);
+    } else if (PatternMatch::match(&instruction, PatternMatch::m_Intrinsic<Intrinsic::prefetch>())) {
+      widen_prefetch(values_, cast<IntrinsicInst>(instruction));
     } else if (isa<FenceInst>(instruction)) {
       values_.apply(instruction, std::identity());
     } else if (divergence_[&instruction].is_uniform() || has_vector_form(instruction, divergence_)) {
@@ -186,14 +194,18 @@ class RegionEmitter {
           [&] { take_edge(from, side(false), mask); });
     }
 
-    const auto lanes_for = [&](bool outcome) {
-      Value* lanes = values_.vector(condition);
+    const auto lanes_for = [&](bool outcome, Value* lanes) {
       return mask.where(builder_, outcome ? lanes : builder_.CreateNot(lanes));
     };
     const auto both_sides = [&] {
-      const std::array masks{lanes_for(false), lanes_for(true)};
-      for (const bool outcome : {true, false}) {
-        const auto go = [&] { take_edge(from, side(outcome), masks[outcome]); };
+      Value* lanes = mask.is_full() ? values_.vector(condition) : condition_lanes(condition);
+      const std::array masks{lanes_for(false, lanes), lanes_for(true, lanes)};
+      // A loop's exit may keep the values of all its running lanes: those that go on will overwrite theirs.
+      const Loop* loop = tree_.loop_of(from);
+      const bool false_is_first = loop && !loop->contains(side(false));
+      for (const bool outcome : {!false_is_first, false_is_first}) {
+        const bool is_exit = outcome != false_is_first && loop && !loop->contains(side(outcome));
+        const auto go = [&] { take_edge(from, side(outcome), masks[outcome], is_exit ? mask : masks[outcome]); };
         needs_a_lane(from, side(outcome)) ? emit_if(builder_, masks[outcome].any(builder_), go) : go();
       }
     };
@@ -213,12 +225,29 @@ class RegionEmitter {
       Value* all_agree = shortcuts[outcome] || is_free ? values_.surely(condition, outcome) : nullptr;
       if (!all_agree && !shortcuts[outcome]) return otherwise();
       emit_if(
-          builder_, all_agree ? all_agree : lanes_for(outcome).all(builder_),
+          builder_, all_agree ? all_agree : lanes_for(outcome, values_.vector(condition)).all(builder_),
           [&] { take_edge(from, side(outcome), mask); }, otherwise,
           shortcuts[outcome] && !shortcuts[!outcome] ? Odds::Likely : Odds::Even);
     };
     const bool first = shortcuts[true];
     try_shortcut(first, [&] { try_shortcut(!first, both_sides); });
+  }
+
+  /// Comparing 64-bit indices lane by lane is slow, and they seldom disagree.
+  Value* condition_lanes(Value* condition) {
+    const auto is_long = [&](const Value* part) {
+      const auto* comparison = dyn_cast<ICmpInst>(part);
+      return comparison && !divergence_[part].has_bases() && comparison->getOperand(0)->getType()->isIntegerTy(64);
+    };
+    const Instruction* test = values_.deferred(condition);
+    if (!test || !(is_long(test) || any_of(test->operand_values(), is_long))) return values_.vector(condition);
+    Value *all = values_.surely(condition, true), *none = values_.surely(condition, false);
+    if (!all || !none) return values_.vector(condition);
+    AllocaInst* lanes = new_variable(builder_, builder_.CreateSelect(all, full().lanes(), empty().lanes()));
+    emit_if(
+        builder_, builder_.CreateNot(builder_.CreateOr(all, none)),
+        [&] { builder_.CreateStore(values_.vector(condition), lanes); }, nullptr, Odds::Unlikely);
+    return load_variable(builder_, lanes);
   }
 
   bool is_arm(const BasicBlock* from, const BasicBlock* to) const {
@@ -232,15 +261,17 @@ class RegionEmitter {
     return node.is_arm || (!node.is_inevitable && !divergence_.is_partial(node));
   }
 
-  /// `mask` may be empty, unless the edge needs a lane.
-  void take_edge(BasicBlock* from, BasicBlock* to, Mask mask) {
+  void take_edge(BasicBlock* from, BasicBlock* to, Mask mask) { take_edge(from, to, mask, mask); }
+
+  /// `mask` may be empty, unless the edge needs a lane. The phis are set for `written`, which includes it.
+  void take_edge(BasicBlock* from, BasicBlock* to, Mask mask, Mask written) {
     const bool blends = divergence_.mixes_threads(to);
     for (PHINode& phi : to->phis()) {
       Value* incoming = phi.getIncomingValueForBlock(from);
       if (isa<UndefValue>(incoming)) continue;
       Value* kept = values_.kept_form(&phi, incoming);
       if (blends && !divergence_[&phi].is_affine())
-        kept = mask.blend(builder_, kept, load_variable(builder_, phis_[&phi]));
+        kept = written.blend(builder_, kept, load_variable(builder_, phis_[&phi]));
       builder_.CreateStore(kept, phis_[&phi]);
     }
     if (tree_.is_back_edge(from, to)) {
@@ -250,7 +281,11 @@ class RegionEmitter {
       return;
     }
     const Node& node = tree_.entered(to);
-    if (node.is_arm) return emit(node, mask);
+    if (node.is_arm) {
+      const Loop* loop = tree_.loop_of(from);
+      const bool hopes = loop && loop->getHeader() == from && loops_[loop].hopes_for_all;
+      return hopes ? emit_hoping_for_all(node, mask) : emit(node, mask);
+    }
     AllocaInst* arrivals = arrivals_[&node];
     builder_.CreateStore(
         divergence_.is_partial(node) ? load_mask(arrivals).joined(builder_, mask).lanes() : builder_.getTrue(),

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/simt/divergence.hpp"
+
+namespace heddle::compiler {
+
+/// Joins a thread's loads, or stores, of neighbouring fields into one access, where threads are not neighbours
+/// themselves: an array of structs then costs an access for each struct and not for each field.
+///
+/// The access is of one integer if the fields fit, and otherwise of an array of integers. Returns whether that may
+/// have left the kernel's analyses out of date.
+bool merge_fields(const RegionTree& kernel, const Divergence& divergence);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "compiler/ir/target.hpp"
+#include "compiler/simt/divergence.hpp"
+
+namespace heddle::compiler {
+
+/// Marks the functions that serialise() makes.
+inline constexpr llvm::StringLiteral kSerialAttribute = "heddle-serial";
+
+/// A loop's blocks, header first, or a single block.
+using SerialCode = llvm::SmallVector<llvm::BasicBlock*>;
+
+/// The code that is faster for one lane after another, since it does little but gather and scatter: a loop in which
+/// each lane walks a run of memory of its own length, as for a row of a sparse matrix, or an arm that few lanes take.
+/// None is inside another.
+llvm::SmallVector<SerialCode> find_serial_code(const RegionTree& kernel, const Divergence& divergence,
+                                               const Target& target);
+
+/// Moves `blocks` into a function, which vector code calls for each lane and inlines later. Their results come back
+/// through new stack objects.
+void serialise(const SerialCode& blocks);
+
+}  // namespace heddle::compiler

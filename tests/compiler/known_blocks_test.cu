@@ -1,0 +1,141 @@
+// Kernels whose launches name their blocks, so that they get code for those alone. Each is checked against the host.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <climits>
+#include <numeric>
+#include <vector>
+
+namespace {
+
+/// Managed memory that starts as 0, 1, 2, ...
+class Counting {
+ public:
+  explicit Counting(int count) : count_(count) {
+    cudaMallocManaged(&data_, count * sizeof(int));
+    std::iota(data_, data_ + count, 0);
+  }
+  ~Counting() { cudaFree(data_); }
+
+  int* data() const { return data_; }
+  std::vector<int> result() const {
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    return {data_, data_ + count_};
+  }
+
+ private:
+  int* data_ = nullptr;
+  int count_;
+};
+
+template <class Function>
+std::vector<int> tabulate(int count, Function element) {
+  std::vector<int> values(count);
+  for (int i = 0; i < count; ++i) values[i] = element(i);
+  return values;
+}
+
+__global__ void note_shape(int* out) { out[threadIdx.y * blockDim.x + threadIdx.x] = 100 * blockDim.x + blockDim.y; }
+
+TEST(KnownBlocks, AKernelStillRunsBlocksThatWereNotForeseen) {
+  const dim3 block(16, 4);
+  for (const dim3 actual : {dim3(16, 4), dim3(32, 2), dim3(4, 16), dim3(64)}) {
+    const Counting out(64);
+    if (actual.x == 16) {
+      note_shape<<<1, block>>>(out.data());
+    } else {
+      int* data = out.data();
+      void* arguments[] = {&data};
+      cudaLaunchKernel(note_shape, 1, actual, arguments);
+    }
+    EXPECT_EQ(out.result(), std::vector<int>(64, 100 * actual.x + actual.y));
+  }
+}
+
+constexpr int kTableWidth = 200;
+
+template <class Index>
+__global__ void look_up_coordinates(int* out, const int* table, Index first, Index width) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  const Index flat = static_cast<unsigned>(first) + i;
+  out[i] = table[static_cast<int>(flat / width % 8) * kTableWidth + static_cast<int>(flat % width)];
+}
+
+template <class Index>
+void check_coordinates(Index first, Index width) {
+  const Counting out(512), table(32 * kTableWidth);
+  constexpr int kMiddle = 16 * kTableWidth;
+  look_up_coordinates<<<4, 128>>>(out.data(), table.data() + kMiddle, first, width);
+  const auto expected = [&](int i) {
+    const Index flat = static_cast<unsigned>(first) + i;
+    return kMiddle + static_cast<int>(flat / width % 8) * kTableWidth + static_cast<int>(flat % width);
+  };
+  EXPECT_EQ(out.result(), tabulate(512, expected)) << first << " / " << width;
+}
+
+TEST(KnownBlocks, AFlatIndexIsCutRightWhateverItsSignAndTheDivisor) {
+  for (const int first : {0, -300, INT_MAX - 100}) {
+    for (const int width : {1, 7, 32, 33, 56, 199}) {
+      check_coordinates<int>(first, width);
+      check_coordinates<unsigned>(first, width);
+    }
+    check_coordinates<int>(first, -40);
+  }
+}
+
+__global__ void rows_along_x(int* out, const int* in, int width) {
+  __shared__ int last;
+  const int row = blockIdx.x * blockDim.x + threadIdx.x, column = blockIdx.y * blockDim.y + threadIdx.y;
+  const int own = in[row * width + column];
+  if (threadIdx.x == 2 && threadIdx.y == 5) last = own;
+  __syncthreads();
+  out[row * width + column] = own + 10000 * last;
+}
+
+TEST(KnownBlocks, ThreadsKeepTheirIndicesWhenYRunsAcrossTheLanes) {
+  const Counting out(6 * 32), in(6 * 32);
+  rows_along_x<<<dim3(2, 2), dim3(3, 16)>>>(out.data(), in.data(), 32);
+  EXPECT_EQ(out.result(),
+            tabulate(6 * 32, [](int i) { return i + 10000 * ((i / 96 * 3 + 2) * 32 + i % 32 / 16 * 16 + 5); }));
+}
+
+__global__ void sum_own_row(int* out, const int* in, int width) {
+  const int row = blockIdx.x * blockDim.x + threadIdx.x;
+  int sum = 0;
+  for (int column = 0; column < width; ++column) sum = sum % 1000 * 3 + in[row * width + column];
+  out[row] = sum;
+}
+
+TEST(KnownBlocks, ARowForEachThreadIsReadInOrderAndNoFurther) {
+  for (const int width : {1, 3, 4, 5, 18}) {
+    const Counting out(128), in(128 * width);
+    sum_own_row<<<2, 64>>>(out.data(), in.data(), width);
+    const auto expected = [&](int row) {
+      int sum = 0;
+      for (int column = 0; column < width; ++column) sum = sum % 1000 * 3 + row * width + column;
+      return sum;
+    };
+    EXPECT_EQ(out.result(), tabulate(128, expected)) << width;
+  }
+}
+
+__global__ void bitonic_step(int* keys, int size, int distance) {
+  const int own = blockIdx.x * blockDim.x + threadIdx.x, other = own ^ distance;
+  if (other > own && (keys[own] > keys[other]) == ((own & size) == 0)) {
+    const int kept = keys[own];
+    keys[own] = keys[other];
+    keys[other] = kept;
+  }
+}
+
+TEST(KnownBlocks, ButterfliesOfEveryDistanceSort) {
+  constexpr int kCount = 512;
+  const Counting keys(kCount);
+  std::transform(keys.data(), keys.data() + kCount, keys.data(), [](int i) { return i * 211 % kCount; });
+  for (int size = 2; size <= kCount; size *= 2) {
+    for (int distance = size / 2; distance > 0; distance /= 2) bitonic_step<<<4, 128>>>(keys.data(), size, distance);
+  }
+  EXPECT_EQ(keys.result(), tabulate(kCount, std::identity()));
+}
+
+}  // namespace
