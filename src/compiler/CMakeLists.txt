@@ -11,6 +11,7 @@ add_library(
   emit/image_tables.cpp
   emit/machine.cpp
   emit/lower_masked_stores.cpp
+  emit/sink_gather_addresses.cpp
   emit/thread_mode.cpp
   emit/variant.cpp
   emit/vector_mode.cpp

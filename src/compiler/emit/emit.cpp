@@ -9,6 +9,7 @@
 #include "compiler/emit/image_tables.hpp"
 #include "compiler/emit/lower_masked_stores.hpp"
 #include "compiler/emit/machine.hpp"
+#include "compiler/emit/sink_gather_addresses.hpp"
 #include "compiler/emit/thread_mode.hpp"
 #include "compiler/emit/vector_mode.hpp"
 #include "compiler/emit/widen_masks.hpp"
@@ -121,13 +122,13 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
   const Machine machine(target, options.tune_for_host);
   machine.adopt(module);
   run_llvm_passes(module, kTidy, &machine.llvm_machine());
-  if (!target.has_mask_registers) {
-    for (Function& function : module) {
-      lower_masked_stores(function, target.vector_bytes);
-      widen_masks(function, target.vector_bytes);
-    }
-    run_llvm_passes(module, "function(adce)");
+  for (Function& function : module) {
+    sink_gather_addresses(function);
+    if (target.has_mask_registers) continue;
+    lower_masked_stores(function, target.vector_bytes);
+    widen_masks(function, target.vector_bytes);
   }
+  run_llvm_passes(module, "function(adce)");
 
   for (std::vector<Variant>& kernel : variants) {
     for (Variant& variant : kernel) {

@@ -17,7 +17,7 @@ constexpr auto kNames = std::to_array<StringLiteral>({
     "block_dim_z", "grid_dim_x", "grid_dim_y", "grid_dim_z", "warp_lane", "gang_lane", "context", "arguments",
     "globals", "shared_base", "gang_private",
     "barrier", "warp_barrier", "shuffle", "ballot", "active_mask", "is_shared", "fail_assertion", "print", "allocate",
-    "release", "now", "poll", "grid_barrier", "libm", "stop", "yield", "whole_gang", "first_lane", "suspend"});
+    "release", "now", "poll", "grid_barrier", "libm", "stop", "yield", "whole_gang", "first_lane", "rejoin", "suspend"});
 // clang-format on
 static_assert(kNames.size() == static_cast<size_t>(Primitive::Suspend) + 1);
 
@@ -107,8 +107,8 @@ CallInst* read_first_lane(Builder& builder, Value* integer) {
   const std::string name = name_of(Primitive::FirstLane) + ".i" + std::to_string(type->getIntegerBitWidth());
   CallInst* call =
       builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type, type), integer);
-  // It also seems to write memory, so that no load sinks out of its loop, where the address would lose its shape.
   call->setConvergent();
+  call->setOnlyAccessesInaccessibleMemory();
   call->setDoesNotThrow();
   return call;
 }

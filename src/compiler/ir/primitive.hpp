@@ -50,6 +50,8 @@ enum class Primitive {
   WholeGang,
   /// Its argument, as the lowest running lane of the gang has it.
   FirstLane,
+  /// Does nothing, but LLVM may neither copy its block nor move an access past it.
+  Rejoin,
   /// Ends a region. Its arguments are the next region's number, then that region's arguments.
   Suspend,
 };

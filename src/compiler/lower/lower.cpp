@@ -28,7 +28,7 @@ constexpr StringLiteral kOptimise =
     "function(lower-constant-intrinsics,correlated-propagation,simplifycfg,loop-mssa(loop-instsimplify,loop-rotate,"
     "licm),"
     "simplifycfg,instcombine<no-verify-fixpoint>,loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,"
-    "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";
+    "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg<hoist-common-insts>,simplifycfg)";
 constexpr StringLiteral kTidy =
     "globaldce,function(scalarizer<load-store>,early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),"
     "simplifycfg)";

@@ -217,7 +217,9 @@ class QuotientLoop {
     BasicBlock* latch = BasicBlock::Create(function.getContext(), "quotients.next", &function);
     ReplaceInstWithInst(head->getTerminator(), BranchInst::Create(body, latch, is_due));
     body_end->getTerminator()->setSuccessor(0, latch);
-    Builder(latch).CreateCondBr(is_due, after, head);
+    builder.SetInsertPoint(latch);
+    call_primitive(builder, Primitive::Rejoin);
+    builder.CreateCondBr(is_due, after, head);
     repair_definitions(*head);
   }
 

@@ -138,7 +138,7 @@ Shape ShapeTable::derive(const Instruction& instruction) const {
   }
   const auto* call = dyn_cast<CallInst>(&instruction);
   if (call && !call->getIntrinsicID() && primitive_of(call) != Primitive::Libm) return derive_call(*call);
-  if (instruction.mayReadOrWriteMemory()) return Shape::varying();
+  if (instruction.mayReadOrWriteMemory() || isa<AllocaInst>(instruction)) return Shape::varying();
   if (is_uniform) return Shape::affine(0, zero_bits_of(instruction, *this));
 
   if (call && !isa<MinMaxIntrinsic>(call)) return Shape::varying();

@@ -228,6 +228,8 @@ bool depends_on_memory(const Value* value, const Divergence& divergence) {
 
 std::optional<std::string> why_scattered(Instruction& instruction, const Divergence& divergence, const Target& target) {
   const Access access(instruction, divergence, target);
+  // A private array has yet to be laid out by lane.
+  if (isa<AllocaInst>(getUnderlyingObject(access.address))) return std::nullopt;
   if (access.shape.is_uniform() || (access.type->isArrayTy() && access.shape.has_bases())) return std::nullopt;
   if (!access.is_vector_element && !access.type->isArrayTy())
     return instruction.isAtomic() ? "the access is atomic" : "the element has an odd size";

@@ -162,6 +162,8 @@ class RegionEmitter {
       values_.restore(phi, load_variable(builder_, phis_[phi]));
     } else if (primitive == Primitive::Suspend) {
       suspend_(cast<CallInst>(instruction), mask);
+    } else if (primitive == Primitive::Rejoin) {
+      return;
     } else if (primitive == Primitive::WholeGang) {
       values_.set_scalar(&instruction, mask.all(builder_));
     } else if (primitive == Primitive::FirstLane) {
