@@ -99,6 +99,16 @@ TEST(KnownBlocks, ThreadsKeepTheirIndicesWhenYRunsAcrossTheLanes) {
             tabulate(6 * 32, [](int i) { return i + 10000 * ((i / 96 * 3 + 2) * 32 + i % 32 / 16 * 16 + 5); }));
 }
 
+__global__ void halve_down_a_column(int* out, const int* in) {
+  out[threadIdx.y] = in[threadIdx.y / 2] + in[threadIdx.x ^ 1];
+}
+
+TEST(KnownBlocks, ABlockMayBeOneThreadWide) {
+  const Counting out(64), in(64);
+  halve_down_a_column<<<1, dim3(1, 64)>>>(out.data(), in.data());
+  EXPECT_EQ(out.result(), tabulate(64, [](int i) { return i / 2 + 1; }));
+}
+
 __global__ void sum_own_row(int* out, const int* in, int width) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
   int sum = 0;

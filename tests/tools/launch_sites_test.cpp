@@ -11,6 +11,7 @@ class LaunchSites : public Workspace {
     write("a.cu",
           "template <int N = 0> __global__ void k(int* p) { p[threadIdx.x] = N; }\n"
           "template <int N> void launch(int* p) { k<<<1, N>>>(p); }\n"
+          "void pass_on(int* p, dim3 block) { k<<<1, block>>>(p); }\n"
           "void f(int* p, int n) {\n" +
               launches + "\n}\n");
     const std::string report = heddlecc({"-c", "a.cu", "--cpu=avx2", "--gpu=none", "--cpu-report"}).errors;
@@ -23,6 +24,11 @@ TEST_F(LaunchSites, FollowsVariablesThatKeepTheirValue) {
   EXPECT_EQ(shapes("int threads = 64; dim3 block(threads / 2, 4); [&] { k<<<n, block>>>(p); }();"),
             " lanes, tuned for 32x4x1");
   EXPECT_EQ(shapes("launch<96>(p); k<<<1, dim3{16, 2, 2}>>>(p);"), " lanes, tuned for 16x2x2, tuned for 96x1x1");
+}
+
+TEST_F(LaunchSites, FollowsAParameterIfEveryCallAgrees) {
+  EXPECT_EQ(shapes("pass_on(p, dim3(8, 8)); pass_on(p, {8, 8});"), " lanes, tuned for 8x8x1");
+  EXPECT_EQ(shapes("pass_on(p, 64); pass_on(p, n);"), " lanes");
 }
 
 TEST_F(LaunchSites, LeavesWhatMayChangeOrCannotLaunch) {

@@ -22,8 +22,9 @@ using BlockShape = std::array<std::int64_t, 3>;
 class LaunchFinder final : public DynamicRecursiveASTVisitor {
  public:
   llvm::MapVector<const FunctionDecl*, SmallVector<const Expr*, 2>> blocks;
+  llvm::DenseMap<const FunctionDecl*, SmallVector<const CallExpr*, 2>> calls;
 
-  /// Whether the variable is only ever read, or the kernel only ever launched by name.
+  /// Whether the variable is only ever read, or the function only ever called or launched by name.
   bool is_followed(const ValueDecl& declaration) const {
     return other_uses_.lookup(declaration.getCanonicalDecl()) <= 0;
   }
@@ -48,11 +49,17 @@ class LaunchFinder final : public DynamicRecursiveASTVisitor {
     return true;
   }
 
-  bool VisitCUDAKernelCallExpr(CUDAKernelCallExpr* launch) override {
-    const FunctionDecl* kernel = launch->getDirectCallee();
-    if (!kernel || launch->isInstantiationDependent() || launch->getConfig()->getNumArgs() < 2) return true;
-    --other_uses_[kernel->getCanonicalDecl()];
-    blocks[kernel->getCanonicalDecl()].push_back(launch->getConfig()->getArg(1));
+  bool VisitCallExpr(CallExpr* call) override {
+    const FunctionDecl* callee = call->getDirectCallee();
+    if (!callee || call->isInstantiationDependent() || isa<CXXOperatorCallExpr>(call)) return true;
+    callee = callee->getCanonicalDecl();
+    --other_uses_[callee];
+    const auto* launch = dyn_cast<CUDAKernelCallExpr>(call);
+    if (!launch) {
+      calls[callee].push_back(call);
+    } else if (launch->getConfig()->getNumArgs() >= 2) {
+      blocks[callee].push_back(launch->getConfig()->getArg(1));
+    }
     return true;
   }
 
@@ -69,7 +76,7 @@ class Evaluator {
     if (!expression || depth > kDeepest) return std::nullopt;
     expression = bare(expression);
     const auto* construction = dyn_cast<CXXConstructExpr>(expression);
-    if (!construction) return shape(initialiser(expression), depth + 1);
+    if (!construction) return follow(expression, [&](const Expr* source) { return shape(source, depth + 1); });
     if (construction->getConstructor()->isCopyOrMoveConstructor()) return shape(construction->getArg(0), depth + 1);
     BlockShape extents{};
     if (construction->getNumArgs() != extents.size()) return std::nullopt;
@@ -93,14 +100,27 @@ class Evaluator {
     return expression;
   }
 
-  /// The expression that gives a variable the value that it keeps, if `use` names such a one.
-  const Expr* initialiser(const Expr* use) const {
+  /// The value of the variable that `use` names, if it keeps its first one. That of a parameter must be the same at
+  /// every call.
+  template <class Evaluate>
+  std::invoke_result_t<Evaluate, const Expr*> follow(const Expr* use, Evaluate evaluate) const {
     const auto* reference = dyn_cast<DeclRefExpr>(use);
     const auto* variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
-    if (!variable || isa<ParmVarDecl>(variable)) return nullptr;
-    const bool is_kept =
-        variable->getType().isConstQualified() || (variable->isLocalVarDecl() && finder_.is_followed(*variable));
-    return is_kept ? variable->getAnyInitializer() : nullptr;
+    if (!variable) return std::nullopt;
+    const bool is_kept = variable->getType().getNonReferenceType().isConstQualified() ||
+                         (variable->isLocalVarDeclOrParm() && finder_.is_followed(*variable));
+    const auto* parameter = dyn_cast<ParmVarDecl>(variable);
+    if (!is_kept || !parameter) return is_kept ? evaluate(variable->getAnyInitializer()) : std::nullopt;
+
+    const auto* function = dyn_cast<FunctionDecl>(parameter->getDeclContext());
+    if (!function || !finder_.is_followed(*function)) return std::nullopt;
+    std::set<std::invoke_result_t<Evaluate, const Expr*>> values;
+    for (const CallExpr* call : finder_.calls.lookup(function->getCanonicalDecl())) {
+      const unsigned position = parameter->getFunctionScopeIndex();
+      values.insert(evaluate(position < call->getNumArgs() ? call->getArg(position) : nullptr));
+      if (values.size() > 1 || !*values.begin()) return std::nullopt;
+    }
+    return values.empty() ? std::nullopt : *values.begin();
   }
 
   std::optional<std::int64_t> integer(const Expr* expression, int depth) const {
@@ -111,7 +131,7 @@ class Evaluator {
     if (Expr::EvalResult result; expression->EvaluateAsInt(result, context_)) return result.Val.getInt().tryExtValue();
     expression = bare(expression);
     if (const auto* operation = dyn_cast<BinaryOperator>(expression)) return arithmetic(*operation, depth + 1);
-    return integer(initialiser(expression), depth + 1);
+    return follow(expression, [&](const Expr* source) { return integer(source, depth + 1); });
   }
 
   std::optional<std::int64_t> arithmetic(const BinaryOperator& operation, int depth) const {

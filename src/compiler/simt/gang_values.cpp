@@ -44,7 +44,9 @@ bool has_vector_form(const Instruction& instruction, const Divergence& divergenc
 void GangValues::compute(Instruction& instruction) {
   if (compute_register(instruction)) return;
   const Shape shape = divergence[&instruction];
-  Forms forms = shape.has_bases() ? compute_bases(instruction, shape) : Forms();
+  Forms forms = !shape.has_bases()                  ? Forms()
+                : shape.rule == Shape::Rule::Decide ? decide_bases(instruction, shape)
+                                                    : compute_bases(instruction, shape);
   if (!shape.is_affine()) {
     forms.is_deferred = shape.has_bases() || is_worth_deferring(instruction);
     if (!forms.is_deferred) forms.vector = widen_instruction(instruction);
@@ -113,6 +115,25 @@ GangValues::Forms GangValues::compute_bases(Instruction& instruction, Shape shap
     if (isa<CastInst>(instruction)) continue;
     Value* last = apply_wrapping([&](Value* operand) { return last_of(operand, row); });
     require(builder.CreateICmpEQ(last, advance(first, shape.stride * (gang.row_lanes - 1))));
+  }
+  return forms;
+}
+
+GangValues::Forms GangValues::decide_bases(Instruction& instruction, Shape shape) {
+  Value* condition = instruction.getOperand(0);
+  // A selection keeps the stride only on a side that has it.
+  const auto is_regular = [&](bool outcome) -> Value* {
+    Value* all_agree = surely(condition, outcome);
+    Value* chosen = isa<SelectInst>(instruction) ? instruction.getOperand(outcome ? 1 : 2) : nullptr;
+    if (!all_agree || (chosen && divergence[chosen].stride != shape.stride)) return builder.getFalse();
+    return chosen ? builder.CreateAnd(all_agree, holds(chosen)) : all_agree;
+  };
+  Value* is_true = is_regular(true);
+  Forms forms{.holds = builder.CreateOr(is_true, is_regular(false))};
+  for (unsigned row = 0; row < rows_of(shape); ++row) {
+    forms.bases.push_back(
+        apply(instruction, [&](Value* operand) { return operand == condition ? is_true : base(operand, row); }));
+    if (auto* copy = dyn_cast<Instruction>(forms.bases.back())) copy->dropPoisonGeneratingAnnotations();
   }
   return forms;
 }

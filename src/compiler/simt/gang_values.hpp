@@ -75,6 +75,7 @@ class GangValues {
 
   bool compute_register(llvm::Instruction& instruction);
   Forms compute_bases(llvm::Instruction& instruction, Shape shape);
+  Forms decide_bases(llvm::Instruction& instruction, Shape shape);
   llvm::Value* wide_base(llvm::Value* value, unsigned row, llvm::Type* type, bool is_signed, unsigned depth = 0);
   llvm::Value* last_of(llvm::Value* value, unsigned row);
   llvm::Value* does_not_wrap(llvm::Value* value, unsigned row, bool is_signed);

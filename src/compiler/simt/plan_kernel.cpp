@@ -55,7 +55,7 @@ unsigned power_of_two_in(uint32_t extent) { return 1U << countr_zero(extent); }
 Gang tile_for(Dim3 block, unsigned lanes) {
   const unsigned width = std::min(lanes, power_of_two_in(block.x));
   const unsigned tiled = std::min(lanes, width * power_of_two_in(block.y));
-  const unsigned row = std::min<unsigned>(lanes, PowerOf2Ceil(block.x));
+  const unsigned row = std::clamp<unsigned>(PowerOf2Ceil(block.x), kNarrowestRow, lanes);
   if (width >= kNarrowestRow && (tiled >= 2 * kNarrowestRow || tiled >= row)) return {tiled, width, width};
   return {row, row, row, /*is_ragged=*/true};
 }

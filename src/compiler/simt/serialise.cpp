@@ -16,6 +16,8 @@ namespace {
 // Rough cycles per lane and turn.
 constexpr double kScalarInstruction = 0.3, kScalarBranch = 1, kVectorInstruction = 0.05, kScatteredAccess = 1.5;
 constexpr double kScalarInput = 0.5, kSlowFactor = 15;
+/// For an atomic that a gang would do once. Most are in a branch that few turns take.
+constexpr double kUncombinedAtomic = 3;
 /// The share of lanes still running on a typical turn of a divergent loop.
 constexpr double kBusyLanes = 0.5;
 
@@ -32,11 +34,12 @@ struct Cost {
 
   void add(Instruction& instruction, const Divergence& divergence, const Target& target) {
     const bool is_pure_call = isa<IntrinsicInst>(instruction) || primitive_of(&instruction) == Primitive::Libm;
-    // A gang does one atomic for all its lanes, and needs none in shared memory.
-    const bool is_cheaper_in_gang = isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) &&
-                                    (divergence[instruction.getOperand(0)].is_uniform() ||
-                                     points_into(instruction.getOperand(0), Primitive::Shared));
-    is_possible &= (!isa<CallInst>(instruction) || is_pure_call) && !instruction.isVolatile() && !is_cheaper_in_gang;
+    // Vector code needs no atomics in shared memory.
+    const bool is_shared_atomic =
+        isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && points_into(instruction.getOperand(0), Primitive::Shared);
+    is_possible &= (!isa<CallInst>(instruction) || is_pure_call) && !instruction.isVolatile() && !is_shared_atomic;
+    if (isa<AtomicRMWInst>(instruction) && divergence[instruction.getOperand(0)].is_uniform())
+      scalar += kUncombinedAtomic;
     if (isa<PHINode, GetElementPtrInst, SExtInst, ZExtInst>(instruction)) return;
     const bool is_slow = primitive_of(&instruction) == Primitive::Libm || instruction.isIntDivRem() ||
                          instruction.getOpcode() == Instruction::FDiv ||
@@ -58,12 +61,18 @@ bool is_faster_serially(const Loop& loop, const Divergence& divergence, const Ta
       if (is_scattered(instruction, divergence, target)) {
         const double step = step_of(address, loop);
         walks_own_run |= step > 0 && step <= kLargestElement;
-      } else if (address && divergence[address].stride != 0) {
+      } else if (address && divergence[address].stride != 0 && !loop.isLoopInvariant(address)) {
         return false;  // One lane on its own would skip through memory that the gang reads in order.
       }
     }
   }
-  return cost.is_possible && walks_own_run && cost.scalar < cost.vector / kBusyLanes;
+  // Neighbours agree, or nearly, on a length that follows from their indices.
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  const bool length_is_data = any_of(exiting, [&](BasicBlock* block) {
+    return depends_on_memory(cast<BranchInst>(block->getTerminator())->getCondition(), divergence);
+  });
+  return cost.is_possible && walks_own_run && length_is_data && cost.scalar < cost.vector / kBusyLanes;
 }
 
 /// A test of a thread's place in the grid, which nearly all threads pass.

@@ -143,6 +143,8 @@ Shape ShapeTable::derive(const Instruction& instruction) const {
 
   if (call && !isa<MinMaxIntrinsic>(call)) return Shape::varying();
   Type* type = instruction.getType();
+  if (isa<SelectInst, SExtInst, ZExtInst>(instruction) && is_edge_test(instruction.getOperand(0)))
+    return derive_decided(instruction);
   if (!inputs.has_bases() || !type->isIntOrPtrTy() || type->getScalarSizeInBits() > 64) return Shape::varying();
   Shape shape = has_stride ? derive_strided(instruction) : Shape::affine(0);
   const unsigned bits = type->isPointerTy() ? 64 : type->getIntegerBitWidth();
@@ -154,6 +156,33 @@ Shape ShapeTable::derive(const Instruction& instruction) const {
   shape.per_row = inputs.per_row;
   shape.has_edges |= inputs.has_edges;
   shape.zero_bits = std::min(zero_bits_of(instruction, *this), 64U);
+  return shape;
+}
+
+bool ShapeTable::is_edge_test(const Value* condition) const {
+  using namespace PatternMatch;
+  if (!gang_ || !condition->getType()->isIntegerTy(1) || (*this)[condition].has_bases()) return false;
+  const auto is_decidable = [&](const Value* part) { return (*this)[part].is_affine() || is_edge_test(part); };
+  const Value *left = nullptr, *right = nullptr;
+  if (match(condition, m_Not(m_Value(left)))) return is_decidable(left);
+  if (match(condition, m_LogicalOp(m_Value(left), m_Value(right)))) return is_decidable(left) && is_decidable(right);
+  return match(condition, m_ICmp(m_Value(left), m_Value(right))) && (*this)[left].has_bases() &&
+         (*this)[right].has_bases() && ((*this)[left].stride == 0 || (*this)[right].stride == 0);
+}
+
+// As in `x > 0 ? t - 1 : t`, or `x < width ? x : 0`.
+Shape ShapeTable::derive_decided(const Instruction& instruction) const {
+  Shape shape = with_rule(checked(0), Rule::Decide);
+  if (!instruction.getType()->isIntegerTy() || instruction.getType()->isIntegerTy(1) ||
+      instruction.getType()->getIntegerBitWidth() > 64)
+    return Shape::varying();
+  for (const Value* arm : drop_begin(instruction.operands())) {
+    const Shape own = (*this)[arm];
+    if (!own.has_bases() || (own.stride != 0 && shape.stride != 0 && own.stride != shape.stride))
+      return Shape::varying();
+    if (own.stride != 0) shape.stride = own.stride;
+    shape.per_row |= own.per_row;
+  }
   return shape;
 }
 
@@ -265,6 +294,10 @@ Shape ShapeTable::derive_bitwise(const Instruction& instruction) const {
     return isMask_64(right) && outlasts_row ? checked(left.stride) : Shape::varying();
   }
   if (instruction.getOpcode() == Instruction::Xor && constant->isMinusOne()) return Shape::affine(-left.stride);
+  // LLVM writes `255 - t` as `t ^ 255`.
+  if (instruction.getOpcode() == Instruction::Xor && differing && (*differing & ~right) == 0 &&
+      isPowerOf2_64(left.stride))
+    return Shape::affine(-left.stride);
   return differing && (*differing & right) == 0 ? Shape::affine(left.stride) : Shape::varying();
 }
 

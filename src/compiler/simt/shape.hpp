@@ -19,6 +19,7 @@ struct Shape {
     Add,     ///< Their sum.
     Extend,  ///< wide_base().
     Check,   ///< As Apply, if applying it to the row's last lane confirms the stride.
+    Decide,  ///< As Apply, if its first operand, which is an edge test, is the same for the whole gang.
   };
 
   Kind kind = Kind::Unknown;
@@ -72,8 +73,12 @@ class ShapeTable {
   };
   Proof prove_extension(const llvm::Value* value, bool is_signed, unsigned depth = 0) const;
 
+  /// Whether `condition` varies, but only in a gang that an edge runs through, as `x > 0 && x < width` does.
+  bool is_edge_test(const llvm::Value* condition) const;
+
  private:
   Shape derive_call(const llvm::CallInst& call) const;
+  Shape derive_decided(const llvm::Instruction& instruction) const;
   Shape derive_strided(const llvm::Instruction& instruction) const;
   Shape derive_address(const llvm::GetElementPtrInst& gep) const;
   Shape derive_bitwise(const llvm::Instruction& instruction) const;

@@ -61,13 +61,22 @@ class Rematerialiser {
     return any_of(resumes_, [&](BasicBlock* resume) { return live.contains(resume); });
   }
 
-  /// Whether a few quick instructions give `value` from registers and arguments alone.
+  /// A loop's counter crosses the barriers in its loop anyway, and mostly as one scalar.
+  static bool is_counter(Instruction& value) {
+    auto* phi = dyn_cast<PHINode>(&value);
+    BinaryOperator* change = nullptr;
+    Value *start = nullptr, *step = nullptr;
+    return phi && matchSimpleRecurrence(phi, change, start, step) && isa<Constant>(start) && isa<Constant>(step) &&
+           phi->getType()->isIntegerTy();
+  }
+
+  /// Whether a few quick instructions give `value` from registers, arguments and counters alone.
   static bool is_free(Value* value) {
     SmallSetVector<Value*, 16> parts;
     parts.insert(value);
     for (size_t next = 0; next < parts.size(); ++next) {
       auto* part = dyn_cast<Instruction>(parts[next]);
-      if (!part || is_register(primitive_of(part))) continue;
+      if (!part || is_register(primitive_of(part)) || (next > 0 && is_counter(*part))) continue;
       const bool is_argument =
           part->hasMetadata(LLVMContext::MD_invariant_load) && points_into(part->getOperand(0), Primitive::Arguments);
       const bool is_quick =

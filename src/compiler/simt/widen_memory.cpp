@@ -211,7 +211,8 @@ class MemoryEmitter {
   Access access_;
 };
 
-/// Whether a load gives `value`, or part of it, differently in each lane.
+}  // namespace
+
 bool depends_on_memory(const Value* value, const Divergence& divergence) {
   SmallSetVector<const Value*, 16> parts;
   parts.insert(value);
@@ -223,8 +224,6 @@ bool depends_on_memory(const Value* value, const Divergence& divergence) {
   }
   return false;
 }
-
-}  // namespace
 
 std::optional<std::string> why_scattered(Instruction& instruction, const Divergence& divergence, const Target& target) {
   const Access access(instruction, divergence, target);

@@ -6,6 +6,9 @@
 
 namespace heddle::compiler {
 
+/// Whether a load gives `value`, or part of it, differently in each lane.
+bool depends_on_memory(const llvm::Value* value, const Divergence& divergence);
+
 /// Why the load or store `access` takes one memory operation per lane, or nothing if it usually does not.
 std::optional<std::string> why_scattered(llvm::Instruction& access, const Divergence& divergence, const Target& target);
 
