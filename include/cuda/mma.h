@@ -62,24 +62,24 @@ __HEDDLE_DEVICE int add(int a, int b, bool saturate) {
 
 }  // namespace details
 
-template <class Use, int M, int N, int K, class T, class Layout = void>
+template <class Use, int Rows, int Columns, int Depth, class T, class Layout = void>
 struct fragment {
-  static_assert((M * N == 256 && M >= 8 && N >= 8 && K == 16) || (M == 16 && N == 16 && K == 8) ||
-                    (M == 8 && N == 8 && K == 4),
+  static_assert((Rows * Columns == 256 && Rows >= 8 && Columns >= 8 && Depth == 16) ||
+                    (Rows == 16 && Columns == 16 && Depth == 8) || (Rows == 8 && Columns == 8 && Depth == 4),
                 "A fragment must be 16x16x16, 32x8x16, 8x32x16, 16x16x8 or 8x8x4");
 
   typedef T element_type;
   typedef typename details::Element<T>::Stored storage_element_type;
-  static constexpr int num_elements = __is_same(Use, accumulator) ? M * N / 32 : K;
+  static constexpr int num_elements = __is_same(Use, accumulator) ? Rows * Columns / 32 : Depth;
   static constexpr int num_storage_elements = num_elements;
 
   /// Where `x[i]` lies in its matrix.
   __HEDDLE_DEVICE unsigned row(int i) {
-    return __is_same(Use, matrix_a)   ? details::lane() % M
+    return __is_same(Use, matrix_a)   ? details::lane() % Rows
            : __is_same(Use, matrix_b) ? i
-                                      : details::lane() / N * num_elements + i;
+                                      : details::lane() / Columns * num_elements + i;
   }
-  __HEDDLE_DEVICE unsigned column(int i) { return __is_same(Use, matrix_a) ? i : details::lane() % N; }
+  __HEDDLE_DEVICE unsigned column(int i) { return __is_same(Use, matrix_a) ? i : details::lane() % Columns; }
 
   storage_element_type x[num_elements];
 };
@@ -100,16 +100,16 @@ __HEDDLE_DEVICE void load_matrix_sync(Fragment& target, const typename Fragment:
   }
   __syncwarp();
 }
-template <class Use, int M, int N, int K, class T, class Layout>
-__HEDDLE_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& target,
+template <class Use, int Rows, int Columns, int Depth, class T, class Layout>
+__HEDDLE_DEVICE void load_matrix_sync(fragment<Use, Rows, Columns, Depth, T, Layout>& target,
                                       const typename details::Element<T>::Stored* matrix, unsigned stride) {
   static_assert(!__is_same(Layout, void), "Loading an accumulator needs mem_row_major or mem_col_major");
   load_matrix_sync(target, matrix, stride, __is_same(Layout, row_major) ? mem_row_major : mem_col_major);
 }
 
-template <int M, int N, int K, class T>
-__HEDDLE_DEVICE void store_matrix_sync(T* matrix, const fragment<accumulator, M, N, K, T>& source, unsigned stride,
-                                       layout_t layout) {
+template <int Rows, int Columns, int Depth, class T>
+__HEDDLE_DEVICE void store_matrix_sync(T* matrix, const fragment<accumulator, Rows, Columns, Depth, T>& source,
+                                       unsigned stride, layout_t layout) {
   __syncwarp();
 #pragma unroll
   for (int i = 0; i < source.num_elements; ++i) {
@@ -119,17 +119,18 @@ __HEDDLE_DEVICE void store_matrix_sync(T* matrix, const fragment<accumulator, M,
 }
 
 /// d = a b + c. `saturate` keeps integer results from wrapping.
-template <int M, int N, int K, class T, class LayoutA, class LayoutB, class C, class D>
-__HEDDLE_DEVICE void mma_sync(fragment<accumulator, M, N, K, D>& d, const fragment<matrix_a, M, N, K, T, LayoutA>& a,
-                              const fragment<matrix_b, M, N, K, T, LayoutB>& b,
-                              const fragment<accumulator, M, N, K, C>& c, bool saturate = false) {
+template <int Rows, int Columns, int Depth, class T, class LayoutA, class LayoutB, class Addend, class Result>
+__HEDDLE_DEVICE void mma_sync(fragment<accumulator, Rows, Columns, Depth, Result>& d,
+                              const fragment<matrix_a, Rows, Columns, Depth, T, LayoutA>& a,
+                              const fragment<matrix_b, Rows, Columns, Depth, T, LayoutB>& b,
+                              const fragment<accumulator, Rows, Columns, Depth, Addend>& c, bool saturate = false) {
   typedef details::Element<T> Element;
   typedef typename Element::Wide Wide;
 #pragma unroll
   for (int i = 0; i < c.num_elements; ++i) {
     Wide sum = 0;
 #pragma unroll
-    for (int k = 0; k < K; ++k)
+    for (int k = 0; k < Depth; ++k)
       sum += __shfl_sync(0xffffffff, Element::widen(a.x[k]), c.row(i)) * Element::widen(b.x[k]);
     d.x[i] = details::add(sum, static_cast<Wide>(c.x[i]), saturate);
   }

@@ -246,6 +246,18 @@ TEST(NarrowFloats, ConvertAndCompareOnTheHost) {
   EXPECT_EQ(__hgt2_mask(half2(1, 5), half2(2, 2)), 0xffff0000);
 }
 
+TEST(NarrowFloats, ConvertToEachOtherAndMayBeVolatile) {
+  const auto seen = on_device<float2>(std::vector{1.5f}, [] __device__(float value) {
+    volatile half kept;
+    kept = half(value) + half(1);
+    half copy;
+    copy = kept;
+    return __half22float2(__hcmadd({half(__nv_bfloat16(copy)), 1}, {2, 3}, {10, 20}));
+  });
+  EXPECT_EQ(seen[0].x, 12);
+  EXPECT_EQ(seen[0].y, 29.5);
+}
+
 template <class Byte>
 void check_fp8(__nv_fp8_interpretation_t format, int fraction_bits, unsigned largest) {
   const auto value_of = [=](unsigned code) {

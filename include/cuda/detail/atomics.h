@@ -24,11 +24,12 @@
 #define __HEDDLE_ATOMICS(suffix, scope)                                                                       \
   __HEDDLE_ATOMIC_INTEGERS(atomicAdd##suffix, fetch_add, scope)                                               \
   __HEDDLE_ATOMIC(atomicAdd##suffix, fetch_add, scope, float)                                                 \
+  template <int = 0> /* Programs for old GPUs define their own, which then wins. */                           \
   __HEDDLE_ATOMIC(atomicAdd##suffix, fetch_add, scope, double)                                                \
-  __HEDDLE_ATOMIC(atomicSub##suffix, fetch_sub, scope, int)                                                   \
-  __HEDDLE_ATOMIC(atomicSub##suffix, fetch_sub, scope, unsigned)                                              \
-  __HEDDLE_ATOMIC_INTEGERS(atomicExch##suffix, exchange_n, scope)                                             \
-  __HEDDLE_DEVICE float atomicExch##suffix(float* address, float value) {                                     \
+      __HEDDLE_ATOMIC(atomicSub##suffix, fetch_sub, scope, int)                                               \
+          __HEDDLE_ATOMIC(atomicSub##suffix, fetch_sub, scope, unsigned)                                      \
+              __HEDDLE_ATOMIC_INTEGERS(atomicExch##suffix, exchange_n, scope)                                 \
+                  __HEDDLE_DEVICE float atomicExch##suffix(float* address, float value) {                     \
     return __uint_as_float(atomicExch##suffix(reinterpret_cast<unsigned*>(address), __float_as_uint(value))); \
   }                                                                                                           \
   __HEDDLE_ATOMIC_ALL_INTEGERS(atomicMin##suffix, fetch_min, scope)                                           \

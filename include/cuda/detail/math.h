@@ -141,3 +141,7 @@ inline void sincospif(float a, float* sine, float* cosine) {
   *sine = sinpif<>(a);
   *cosine = cospif<>(a);
 }
+template <int = 0>
+inline void sincos(float a, float* sine, float* cosine) {
+  sincosf(a, sine, cosine);
+}

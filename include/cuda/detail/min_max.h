@@ -26,6 +26,22 @@
 __HEDDLE_OVERLOADS(min)
 __HEDDLE_OVERLOADS(max)
 
+// Device code has these from Clang.
+#define __HEDDLE_ON_HOST(name, T) \
+  template <int = 0>              \
+  inline T name##min(T a, T b) {  \
+    return b < a ? b : a;         \
+  }                               \
+  template <int = 0>              \
+  inline T name##max(T a, T b) {  \
+    return a < b ? b : a;         \
+  }
+
+__HEDDLE_ON_HOST(u, unsigned)
+__HEDDLE_ON_HOST(ll, long long)
+__HEDDLE_ON_HOST(ull, unsigned long long)
+
+#undef __HEDDLE_ON_HOST
 #undef __HEDDLE_SELECT
 #undef __HEDDLE_INTEGERS
 #undef __HEDDLE_OVERLOADS

@@ -24,6 +24,15 @@ struct __HEDDLE_T {
   __HEDDLE_ANYWHERE operator __HEDDLE_RAW() const { return __HEDDLE_RAW{__x}; }
   /// Lets a volatile number be copied.
   __HEDDLE_ANYWHERE operator __HEDDLE_RAW() const volatile { return __HEDDLE_RAW{__x}; }
+  /// To or from a volatile number.
+  template <class Source, class = typename __heddle::Only<__is_same(volatile Source, volatile __HEDDLE_T)>::type>
+  __HEDDLE_ANYWHERE void operator=(const Source& source) volatile {
+    __x = source.__x;
+  }
+  /// From the other 16-bit type.
+  template <class Other, class = typename Other::__narrow_type>
+  __HEDDLE_ANYWHERE explicit __HEDDLE_T(const Other& other) : __HEDDLE_T(static_cast<float>(other)) {}
+  typedef __HEDDLE_T __narrow_type;
   __HEDDLE_ANYWHERE operator float() const { return __HEDDLE_FORMAT::decode(__x); }
   __HEDDLE_ANYWHERE operator bool() const { return (__x & 0x7fff) != 0; }
 
@@ -88,6 +97,8 @@ __HEDDLE_FUNCTION __HEDDLE_T __HEDDLE_NAME(__double2, )(double a) { return a; }
   __HEDDLE_TO_ROUNDED(2##name##_rd, Integer, __builtin_floorf)
 
 __HEDDLE_FROM_IN_ALL_MODES(float, float)
+__HEDDLE_TO_ROUNDED(2char_rz, signed char, __builtin_truncf)
+__HEDDLE_TO_ROUNDED(2uchar_rz, unsigned char, __builtin_truncf)
 __HEDDLE_INTEGER(short, short)
 __HEDDLE_INTEGER(ushort, unsigned short)
 __HEDDLE_INTEGER(int, int)

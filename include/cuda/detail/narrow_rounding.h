@@ -6,6 +6,13 @@
 
 namespace __heddle {
 
+template <bool>
+struct Only {};
+template <>
+struct Only<true> {
+  typedef void type;
+};
+
 template <class To, class From>
 __HEDDLE_ANYWHERE To bit_cast(const From& value) {
   return __builtin_bit_cast(To, value);
