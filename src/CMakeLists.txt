@@ -85,6 +85,7 @@ add_library(heddle STATIC
   cuda/stream_api.cpp
   cuda/streams.cpp
   cuda/texture_api.cpp
+  cuda/texture_reference_api.cpp
   $<TARGET_OBJECTS:heddle_cache>
   ${stack_switch})
 set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS

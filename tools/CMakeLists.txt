@@ -8,7 +8,8 @@ file(CREATE_LINK ../../bin/heddlecc ${toolkit}/bin/nvcc SYMBOLIC)
 file(CREATE_LINK ../include/cuda ${toolkit}/include SYMBOLIC)
 file(CREATE_LINK lib ${toolkit}/lib64 SYMBOLIC)
 file(CREATE_LINK ../../lib/libheddle.a ${toolkit}/lib/libcudart_static.a SYMBOLIC)
-file(CONFIGURE OUTPUT ${toolkit}/lib/libcudart.so CONTENT "INPUT(libcudart_static.a)\n")
+# Makefiles often link with a C compiler, which would leave out the libraries that the runtime and kernels need.
+file(CONFIGURE OUTPUT ${toolkit}/lib/libcudart.so CONTENT "INPUT(libcudart_static.a AS_NEEDED(-lstdc++ -lm))\n")
 # CMake 3.25 cannot find a toolkit that lacks nvToolsExt.
 foreach(empty cudadevrt cuda nvToolsExt)
   file(CONFIGURE OUTPUT ${toolkit}/lib/lib${empty}.a CONTENT "!<arch>\n")

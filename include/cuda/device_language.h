@@ -20,6 +20,7 @@
 #include "detail/packed_integers.h"
 #include "detail/surfaces.h"
 #include "detail/synchronisation.h"
+#include "detail/texture_references.h"
 #include "detail/textures.h"
 #include "detail/warp.h"
 

@@ -8,6 +8,26 @@
 extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
                                                 void* stream = 0) __asm__("heddle_push_call_configuration");
 
+namespace __heddle {
+
+/// heddlecc mends `pointer + n` into `pointer + Bytes() + n` where that is a `void*`, and `+= n` into `+= Bytes() = n`.
+struct Bytes {
+  long count;
+
+  __HEDDLE_ANYWHERE Bytes operator=(long bytes) const { return {bytes}; }
+  friend __HEDDLE_ANYWHERE char* operator+(const void* pointer, Bytes) { return (char*)pointer; }
+  template <class Void>
+  friend __HEDDLE_ANYWHERE Void*& operator+=(Void*& pointer, Bytes bytes) {
+    return pointer = (char*)pointer + bytes.count;
+  }
+  template <class Void>
+  friend __HEDDLE_ANYWHERE Void*& operator-=(Void*& pointer, Bytes bytes) {
+    return pointer = (char*)pointer - bytes.count;
+  }
+};
+
+}  // namespace __heddle
+
 // The host code that Clang generates calls NVIDIA's runtime by fixed symbol names. Defining those as local symbols
 // sends the calls to Heddle, and leaves NVIDIA's runtime free to share the process.
 #ifndef __CUDA_ARCH__
@@ -65,12 +85,20 @@ __HEDDLE_ROUTE(__cudaRegisterVar, (void** handle, void* shadow, char* name, char
   if (registrations == 1) register_variable(handle, shadow, name);
 }
 
+__HEDDLE_ROUTE(__cudaRegisterTexture, (void** handle, void* reference, char* name, char*, int, int, int)->void) {
+  if (registrations == 1) register_variable(handle, reference, name);
+}
+__HEDDLE_ROUTE(__cudaRegisterSurface, (void** handle, void* reference, char* name, char*, int, int)->void) {
+  if (registrations == 1) register_variable(handle, reference, name);
+}
+
 __HEDDLE_ROUTE(__cudaPopCallConfiguration, (dim3 * grid, dim3* block, size_t* shared, void** stream)->int) {
   return pop_configuration(grid, block, shared, stream);
 }
 
 __HEDDLE_ROUTE(cudaLaunchKernel,
                (const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t stream)->int) {
+  if (const cudaError_t status = refresh_textures()) return status;
   return ::cudaLaunchKernel(stub, grid, block, arguments, shared, stream);
 }
 

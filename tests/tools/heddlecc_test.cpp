@@ -147,6 +147,19 @@ TEST_F(Heddlecc, HostCodeMayUseOpenMp) {
   EXPECT_THAT(heddlecc({"-run", "a.o", "-lgomp"}), Succeeds());
 }
 
+TEST_F(Heddlecc, OpenMpsHeaderNeedsNoFlag) {
+  write("a.CU", "#include <omp.h>\nomp_lock_t lock;\n__global__ void k() {}\n");
+  EXPECT_THAT(heddlecc({"-c", "--cpu=baseline", "a.CU"}), Succeeds());
+}
+
+TEST_F(Heddlecc, ACCompilerCanLinkThroughTheToolkitFolder) {
+  write("a.cu", "#include <nvToolsExt.h>\n__device__ double x = 3;\n" + program_printing("pow(x, x) + 0.5"));
+  ASSERT_THAT(heddlecc({"-c", "--cpu=native", "a.cu"}), Succeeds());
+  ASSERT_THAT(run({"clang-22", "a.o", "-L", kBuildRoot / "cuda/lib64", "-lcuda", "-lcudart", "-lnvToolsExt"}),
+              Succeeds());
+  EXPECT_THAT(run({"./a.out"}), Prints("27\n"));
+}
+
 TEST_F(Heddlecc, ReportsHowEachKernelWasCompiled) {
   write("a.cu",
         "__global__ void pick(float* out, const float* in, const int* from) {\n"

@@ -14,6 +14,7 @@
 #include "compiler/frontend/messages.hpp"
 #include "compiler/frontend/precompiled_header.hpp"
 #include "compiler/frontend/repairs.hpp"
+#include "compiler/frontend/texture_references.hpp"
 #include "compiler/ir/block_shapes.hpp"
 #include "core/cache/cached_build.hpp"
 #include "core/cache/digest.hpp"
@@ -121,7 +122,7 @@ class Driver {
     append(command, preprocesses ? Words{"-E", "-o", "-"} : output_flags);
 
     Outcome outcome = run(command);
-    for (Repairs repairs; !outcome.succeeded && repairs.mend(outcome.messages);) {
+    for (Repairs repairs(toolchain_.root / "include/cuda"); !outcome.succeeded && repairs.mend(outcome.messages);) {
       os::Command again = command;
       append(again, repairs.write(stem));
       outcome = run(again);
@@ -144,7 +145,7 @@ class Driver {
   /// Turns the bitcode of a device pass into objects, for both kinds of device at once.
   Outcome compile_kernels(const Input& source, std::string_view from_clang, const std::string& symbol,
                           const std::string& stem) const {
-    const std::string bitcode = indirect_managed_variables(from_clang);
+    const std::string bitcode = lower_texture_references(indirect_managed_variables(from_clang));
     if (!wants_gpu_code(options_)) return compile_cpu_kernels(source, bitcode, symbol, stem);
     std::future<Outcome> gpu =
         std::async(std::launch::async, [&] { return compile_gpu_kernels(source, bitcode, symbol, stem); });

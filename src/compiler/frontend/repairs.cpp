@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <tuple>
 
 #include "core/os/files.hpp"
 
@@ -20,8 +19,10 @@ using Groups = llvm::SmallVector<StringRef>;
 struct ClangError {
   std::string file;
   std::size_t line = 0, column = 0;
-  /// The message, then its excerpt and notes.
+  /// The message, then its excerpt and notes. Each note is also listed at its own place, as "NOTE, for: TEXT".
   std::string text;
+
+  auto operator<=>(const ClangError&) const = default;
 };
 
 std::string without_colours(StringRef text) {
@@ -35,16 +36,24 @@ std::string without_colours(StringRef text) {
 }
 
 std::vector<ClangError> parse_errors(std::string_view diagnostics) {
-  const llvm::Regex headline("^([^ ].*):([0-9]+):([0-9]+): error: (.*)$");
+  const llvm::Regex headline("^([^ ].*):([0-9]+):([0-9]+): (error|note): (.*)$");
   const std::string plain = without_colours(diagnostics);
-  std::vector<ClangError> errors;
+  std::vector<ClangError> errors, notes;
   for (const StringRef line : llvm::split(plain, '\n')) {
     if (Groups groups; headline.match(line, &groups)) {
-      errors.push_back({groups[1].str(), std::stoul(groups[2].str()), std::stoul(groups[3].str()), groups[4].str()});
-    } else if (!errors.empty()) {
-      errors.back().text += '\n' + line.str();
+      ClangError found = {groups[1].str(), std::stoul(groups[2].str()), std::stoul(groups[3].str()), groups[5].str()};
+      if (groups[4] == "error") {
+        errors.push_back(std::move(found));
+        continue;
+      }
+      if (!errors.empty()) {
+        found.text += ", for: " + errors.back().text;
+        notes.push_back(std::move(found));
+      }
     }
+    if (!errors.empty()) errors.back().text += '\n' + line.str();
   }
+  append(errors, notes);
   return errors;
 }
 
@@ -115,13 +124,13 @@ void drop_unroll(std::string& source, std::size_t offset) {
   if (Groups groups; pragma.match(StringRef(source).slice(hash, offset), &groups)) overwrite(source, groups[1], "");
 }
 
-/// A definition that leaves out the `__device__` of its declaration. `offset` is that of its unqualified name.
+/// nvcc gives a function the qualifiers of all its declarations together. `offset` is that of its unqualified name.
 void add_attributes(std::string& source, std::size_t offset, const char* attributes) {
   const llvm::Regex qualifiers("([[:alnum:]_]+(<[^;(){}]*>)? *:: *)*$");
   const std::size_t line = source.find_last_of("\n;}", offset) + 1;
   Groups groups;
   const StringRef before = StringRef(source).slice(line, offset);
-  if (!before.contains("__device__") && qualifiers.match(before, &groups)) {
+  if (!before.contains(attributes) && qualifiers.match(before, &groups)) {
     source.insert(offset - groups[0].size(), attributes);
   }
 }
@@ -143,6 +152,34 @@ void escape_register(std::string& source, std::size_t offset) {
   if (Groups groups; unescaped.match(StringRef(source).substr(start, 4), &groups)) source.insert(start + 1, "%");
 }
 
+/// `__device__ __shared__ int count;` in a function.
+void drop_device(std::string& source, std::size_t offset) {
+  const llvm::Regex both("(__device__)[[:alnum:]_ ]*__shared__|__shared__[[:alnum:]_ ]*(__device__)");
+  const StringRef statement =
+      StringRef(source).slice(source.find_last_of(";{}\n", offset) + 1, source.find(';', offset));
+  if (Groups groups; both.match(statement, &groups)) overwrite(source, groups[groups[1].empty() ? 2 : 1], "");
+}
+
+/// `pointer > 0`. `offset` is that of the operator.
+void compare_with_null(std::string& source, std::size_t offset) {
+  const llvm::Regex comparison("^(> *|<= *)(0|NULL)");
+  if (Groups groups; comparison.match(StringRef(source).substr(offset, 16), &groups)) {
+    replace(source, groups[1], source[offset] == '>' ? "!=" : "==");
+  }
+}
+
+/// GCC lets a `void*` move by bytes, and so do the prelude's operators. `offset` is that of the operator.
+void move_by_bytes(std::string& source, std::size_t offset) {
+  const llvm::Regex moves("^[-+]([^-+>]|$)");
+  const StringRef rest = StringRef(source).substr(offset);
+  if (!moves.match(rest.take_front(2)) || rest.drop_front(2).starts_with("__heddle")) return;
+  if (rest[1] == '=') {
+    source.insert(offset + 2, "__heddle::Bytes() =");
+  } else {
+    source.insert(offset, "+ __heddle::Bytes() ");
+  }
+}
+
 void mend_error(std::string& source, std::size_t offset, StringRef message) {
   const auto is = [&](const char* pattern) { return llvm::Regex(pattern).match(message); };
   if (message.starts_with("expected expression")) {
@@ -155,8 +192,23 @@ void mend_error(std::string& source, std::size_t offset, StringRef message) {
     escape_register(source, offset);
   } else if (is("^expected a for, while, or do-while loop to follow '#pragma unroll'")) {
     drop_unroll(source, offset);
-  } else if (is("^__host__ function [^\n]* cannot overload __host__ __device__ function")) {
+  } else if (is("^__(host|device)__ function [^\n]* cannot overload __host__ __device__ function") ||
+             is("^previous declaration is here, for: __host__ __device__ function [^\n]* cannot overload "
+                "__(host|device)")) {
     add_attributes(source, offset, "__host__ __device__ ");
+  } else if (is("^member declaration nearly matches, for: out-of-line definition of [^\n]*\n[^\n]*__device__")) {
+    add_attributes(source, offset, "__device__ ");
+  } else if (message.starts_with("__constant__, __device__, and __managed__ are not allowed on non-static local")) {
+    drop_device(source, offset);
+  } else if (is("^(expanded from macro '[^']*', for: )?no template named '(texture|surface)'")) {
+    if (llvm::Regex("^(texture|surface)[ <]").match(StringRef(source).substr(offset, 8)))
+      source.insert(offset, "__heddle::");
+  } else if (message.starts_with("ordered comparison between pointer and zero")) {
+    compare_with_null(source, offset);
+  } else if (message.starts_with("arithmetic on a pointer to void")) {
+    move_by_bytes(source, offset);
+  } else if (message.starts_with("a type specifier is required for all declarations")) {
+    if (StringRef(source).substr(offset).starts_with("main")) source.insert(offset, "int ");
   } else if (is("^out-of-line definition of [^\n]* does not match.*note: member declaration nearly "
                 "matches\n[^\n]*__device__")) {
     add_attributes(source, offset, "__device__ ");
@@ -171,13 +223,18 @@ void mend_error(std::string& source, std::size_t offset, StringRef message) {
 bool Repairs::mend(std::string_view diagnostics) {
   // Last first, so that an insertion moves no place that is still to be mended.
   std::vector<ClangError> errors = parse_errors(diagnostics);
-  std::ranges::sort(errors, std::greater{},
-                    [](const ClangError& error) { return std::tuple(error.line, error.column); });
+  std::ranges::sort(errors, std::greater{});
+  errors.erase(std::ranges::unique(errors).begin(), errors.end());
 
   bool changed = false;
   for (const ClangError& error : errors) {
     // Clang's flag for a copy cannot hold a semicolon.
     if (!fs::is_regular_file(error.file) || StringRef(error.file).contains(';')) continue;
+    // These may be in the precompiled header, and are not the program's to redeclare.
+    if (error.file.starts_with("/usr/include/") || error.file.starts_with("/usr/lib/") ||
+        error.file.starts_with(own_headers_.native())) {
+      continue;
+    }
     const auto copy = copies_.find(error.file);
     const std::string before = copy == copies_.end() ? os::read_file(error.file) : copy->second;
     std::string after = before;

@@ -13,6 +13,8 @@ namespace heddle::frontend {
 
 class Repairs {
  public:
+  explicit Repairs(std::filesystem::path own_headers) : own_headers_(std::move(own_headers)) {}
+
   /// Mends what it can of the errors that Clang found in the files as mended so far. False if it changed nothing.
   bool mend(std::string_view diagnostics);
 
@@ -20,6 +22,7 @@ class Repairs {
   Words write(const std::string& stem) const;
 
  private:
+  std::filesystem::path own_headers_;
   std::map<std::filesystem::path, std::string> copies_;
 };
 

@@ -136,6 +136,7 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
   append(command, options.common_flags);
   append(command, pass == Pass::Host ? host_pass_flags(options, source.language) : device_pass_flags(options));
   append(command, split_words(kClangOnlyWarnings));
+  command.push_back("--warning-suppression-mappings=" + (root / "include/heddlecc/suppressed_warnings.txt").string());
   append(command, openmp_flags(*this, uses_openmp(options)));
   const char* language = source.language == Language::Cuda ? "cuda" : source.language == Language::C ? "c" : "c++";
   append(command, {"-isystem", root / "include/heddlecc/cccl", "-isystem", root / "cccl"});

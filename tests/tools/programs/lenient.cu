@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include <algorithm>
+
 // clang-format off
 #define FORMAT "%"PRIu64
 // clang-format on
@@ -14,8 +16,18 @@ struct Pair {
 #pragma GCC diagnostic ignored "-Wreturn-type"
 __host__ __device__ int forgets_to_return(int* value) { *value += 1; }
 
+// Meant for old GPUs, but the host's pass reads it too.
+#if __CUDA_ARCH__ < 600
+__device__ double atomicAdd(double*, double);
+#endif
+
+// The names that CUDA 12 gave back.
+struct texture {
+} surface;
+
 __global__ void count(int* total, int size) {
-  register int step = 1;
+  const auto shape = blockDim;
+  register int step = shape.x;
   const Pair pair = {size, step};
 #pragma unroll
   for (int i = 0; i < size; ++i) *total += pair.second;
@@ -23,7 +35,7 @@ __global__ void count(int* total, int size) {
 }
 
 int main(int argc, char**) {
-  const int size = max(argc, min(4, 5u));
+  const int size = max(argc, min(4, umin(5, 6)));
   int values[size];
   const dim3 grid{argc, argc};
   int* total;
@@ -33,6 +45,7 @@ int main(int argc, char**) {
   cudaMemcpy(values, total, sizeof(int), cudaMemcpyDeviceToHost);
   forgets_to_return(values);
   assert(values[0] == 6);
+  std::stable_sort(values, values + 1);
 
   char* name = "share";
   printf("%s %f " FORMAT "\n", name, 1.0f / RAND_MAX, uint64_t{1});
