@@ -98,7 +98,7 @@ TEST_F(CommandLine, SaysWhatIsWrong) {
            {"-m32", "takes 64, not '32'"},
            {"--cpu=fast", "--cpu takes portable, native, avx512, avx2, baseline, not 'fast'"},
            {"-arch=volta", "such as sm_80"},
-           {"-ptx", "not supported yet"},
+           {"-optix-ir", "use -ptx"},
            {"-ccbin mpicxx", "not supported yet with 'mpicxx'"},
            {"notes.txt", "cannot tell the language of 'notes.txt'"},
            {"absent.cu", "no such file: 'absent.cu'"},

@@ -160,6 +160,52 @@ TEST_F(Heddlecc, ACCompilerCanLinkThroughTheToolkitFolder) {
   EXPECT_THAT(run({"./a.out"}), Prints("27\n"));
 }
 
+TEST_F(Heddlecc, WritesGpuCodeForTheDriverApi) {
+  write("a.cu", "extern \"C\" __global__ void add_one(int* x) { ++*x; }\n");
+  ASSERT_THAT(heddlecc({"-ptx", "-arch=sm_60", "a.cu"}), Succeeds());
+  EXPECT_THAT(read("a.ptx"), AllOf(HasSubstr(".target sm_75"), HasSubstr(".entry add_one(")));
+  EXPECT_THAT(heddlecc({"-ptx", "-arch=all", "a.cu"}), FailsWith("takes one architecture"));
+  EXPECT_THAT(
+      run({kSharedCache, "HEDDLE_CUDA_ROOT=" + at("none").string(), kBuildRoot / "bin/heddlecc", "-cubin", "a.cu"}),
+      FailsWith("-cubin needs NVIDIA's ptxas"));
+
+  const os::Finished bundled = heddlecc({"-fatbin", "-arch=sm_86", "a.cu", "-o", "bundle"});
+  if (bundled.errors.find("needs NVIDIA's") != std::string::npos) GTEST_SKIP() << bundled.errors;
+  ASSERT_THAT(bundled, Succeeds());
+  EXPECT_THAT(read("bundle"), testing::StartsWith("\x50\xed\x55\xba"));
+  ASSERT_THAT(heddlecc({"-cubin", "a.cu"}), Succeeds());
+  EXPECT_THAT(read("a.cubin"), testing::StartsWith("\177ELF"));
+}
+
+TEST_F(Heddlecc, MuchPrivateDataCrossesABarrierAndTooMuchIsRefusedAtLaunch) {
+  write("a.cu", R"(#include <assert.h>
+    #include <sys/resource.h>
+
+    template <int kWords>
+    __global__ void keep(int* out, int step) {
+      int words[kWords];
+      for (int i = 0; i < kWords; i += step) words[i] = threadIdx.x + i;
+      __syncthreads();
+      out[threadIdx.x] = words[threadIdx.x % 8 * step];
+    }
+
+    int main() {
+      const rlimit small_stack = {1 << 20, 1 << 20};
+      setrlimit(RLIMIT_STACK, &small_stack);
+      int* out;
+      cudaMallocManaged(&out, 1024 * sizeof(int));
+
+      keep<1 << 28><<<1, 1024>>>(out, 1 << 20);
+      assert(cudaGetLastError() != cudaSuccess);
+
+      keep<1 << 14><<<1, 1024>>>(out, 1000);
+      assert(cudaDeviceSynchronize() == cudaSuccess && out[1023] == 1023 + 7000);
+    })");
+  const os::Finished finished = heddlecc({"-run", "--cpu=native", "a.cu"});
+  EXPECT_EQ(finished.status, 0) << finished.errors;
+  EXPECT_THAT(finished.errors, HasSubstr("bytes for its local arrays"));
+}
+
 TEST_F(Heddlecc, ReportsHowEachKernelWasCompiled) {
   write("a.cu",
         "__global__ void pick(float* out, const float* in, const int* from) {\n"

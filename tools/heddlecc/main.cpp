@@ -24,6 +24,7 @@ Compiles and links CUDA C++ for the CPU and NVIDIA GPUs. Files may be .cu, .cpp,
 It takes nvcc's flags, among them:
 
   -o FILE  -c  -E  -lib  -shared  -run  -x cu       what to make
+  -ptx  -cubin  -fatbin                             GPU code alone, for NVIDIA's driver API
   -dc  -rdc=true  -dlink                            device code that is linked across files
   -I DIR  -D NAME=VALUE  -U NAME  -std=c++NN        how to read the source
   -O LEVEL  -g  -Xcompiler FLAGS                    host code (kernels are always optimised)

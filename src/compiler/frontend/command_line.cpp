@@ -156,6 +156,9 @@ class Parser {
     if (state_.goal == Goal::DeviceImage && (inputs.size() != 1 || count(Language::Cuda) != 1)) {
       throw UsageError("--device-image takes a single CUDA source file");
     }
+    if (state_.gpu_file && count(Language::Cuda) != sources) {
+      throw UsageError("-ptx, -cubin and -fatbin take only CUDA source files");
+    }
     if (state_.run && state_.goal != Goal::Program) throw UsageError("--run needs a program, and none is being linked");
     if (state_.cache_entry && (state_.goal < Goal::Program || state_.run || !state_.output.empty())) {
       throw UsageError("flags that choose the output, such as -c and -o, are for heddlecc itself");

@@ -9,6 +9,7 @@
 
 #include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/device_link.hpp"
+#include "compiler/frontend/gpu_files.hpp"
 #include "compiler/frontend/gpu_flags.hpp"
 #include "compiler/frontend/managed_variables.hpp"
 #include "compiler/frontend/messages.hpp"
@@ -181,13 +182,13 @@ class Driver {
   }
 
   std::optional<fs::path> libdevice() const { return options_.libdevice ? options_.libdevice : os::find_libdevice(); }
+  compiler::GpuTools gpu_tools() const { return {toolchain_.clang, libdevice(), os::find_ptxas()}; }
 
   /// A program that asks for no architecture may well be meant for the CPU, so it hears nothing of missing GPU code.
   Outcome compile_gpu_kernels(const Input& source, std::string_view bitcode, const std::string& symbol,
                               const std::string& stem) const {
-    const compiler::GpuTools tools{toolchain_.clang, libdevice(), os::find_ptxas()};
     const compiler::GpuObject object =
-        compiler::compile_for_gpu({bitcode, symbol, stem, options_.fuse_multiply_add}, options_.gpu, tools);
+        compiler::compile_for_gpu({bitcode, symbol, stem, options_.fuse_multiply_add}, options_.gpu, gpu_tools());
     Outcome outcome;
     outcome.objects = {stem + ".gpu.o"};
     os::write_file(outcome.objects.back(), object.bytes);
@@ -214,6 +215,18 @@ class Driver {
     Outcome outcome = run_pass(Pass::Device, source, symbol, stem + ".device", flags);
     if (outcome.succeeded && fs::exists(launches))
       outcome.output = compiler::note_block_shapes(std::move(outcome.output), os::read_file(launches));
+    return outcome;
+  }
+
+  Outcome compile_gpu_file(const Input& source, const std::string& stem) const {
+    const std::string symbol = image_symbol(source);
+    Outcome outcome = run_device_pass(source, symbol, stem);
+    const std::string bitcode = std::exchange(outcome.output, "");
+    if (outcome.succeeded) {
+      os::write_file(object_for(source),
+                     make_gpu_file(*options_.gpu_file, {bitcode, symbol, stem, options_.fuse_multiply_add},
+                                   options_.gpu, gpu_tools()));
+    }
     return outcome;
   }
 
@@ -249,7 +262,8 @@ class Driver {
 
   fs::path object_for(const Input& source) const {
     if (options_.goal == Goal::Objects && !options_.output.empty()) return options_.output;
-    return options_.output_directory / source.path.filename().replace_extension(".o");
+    return options_.output_directory /
+           source.path.filename().replace_extension(options_.gpu_file ? extension_of(*options_.gpu_file) : ".o");
   }
 
   void list_dependencies(const Input& source, Outcome& outcome) const {
@@ -281,6 +295,8 @@ class Driver {
     if (input.language != Language::Cuda) {
       outcome =
           compile_host(input, "", options_.goal == Goal::Objects ? object_for(input) : fs::path(stem + ".o"), stem);
+    } else if (options_.gpu_file && options_.goal == Goal::Objects) {
+      outcome = compile_gpu_file(input, stem);
     } else if (options_.relocatable_device_code && options_.goal >= Goal::Objects &&
                options_.goal != Goal::DeviceImage) {
       outcome = compile_relocatable(input, stem);

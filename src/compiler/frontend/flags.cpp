@@ -41,14 +41,18 @@ void limit_registers(State& state, Text value) {
   }
 }
 
-void needs_gpu_code(State&, Text) {
-  throw UsageError("is not supported yet: compile with -c --gpu-dump=DIR to get the PTX and cubins");
-}
+void refuse_optix(State&, Text) { throw UsageError("is not supported: use -ptx, which OptiX also loads"); }
 
 template <Goal goal>
 void set_goal(State& state, Text) {
   // The earliest phase that is named is the last to run.
   state.goal = state.goal == Goal::Program ? goal : std::min(state.goal, goal);
+}
+
+template <GpuFile kind>
+void want_gpu_file(State& state, Text value) {
+  state.gpu_file = kind;
+  set_goal<Goal::Objects>(state, value);
 }
 
 template <bool system_headers, bool compile>
@@ -133,6 +137,9 @@ constexpr Flag kFlags[] = {
        s.relocatable_device_code = true;
      }},
     {"device-link", "dlink", Nothing, set_goal<Goal::DeviceLink>},
+    {"ptx", "ptx", Nothing, want_gpu_file<GpuFile::Ptx>},
+    {"cubin", "cubin", Nothing, want_gpu_file<GpuFile::Cubin>},
+    {"fatbin", "fatbin", Nothing, want_gpu_file<GpuFile::Fatbin>},
     {"lib", "lib", Nothing, set_goal<Goal::Archive>},
     {"shared", "shared", Nothing, set_goal<Goal::SharedLibrary>},
     {"link", "link", Nothing, no_effect},
@@ -267,10 +274,7 @@ constexpr Flag kFlags[] = {
     {"Wreorder", "Wreorder", Nothing, [](State& s, Text) { s.common_flags.emplace_back("-Wreorder"); }},
 
     // Refused, with the reason.
-    {"ptx", "ptx", Nothing, needs_gpu_code},
-    {"cubin", "cubin", Nothing, needs_gpu_code},
-    {"fatbin", "fatbin", Nothing, needs_gpu_code},
-    {"optix-ir", "optix-ir", Nothing, needs_gpu_code},
+    {"optix-ir", "optix-ir", Nothing, refuse_optix},
 };
 
 }  // namespace

@@ -40,6 +40,8 @@ enum class Goal {
   DeviceImage,
 };
 
+enum class GpuFile { Ptx, Cubin, Fatbin };
+
 enum class Language { Cuda, Cxx, C, LinkerInput };
 
 struct Input {
@@ -88,6 +90,9 @@ struct Options {
   Paths response_files;
   /// About the command line itself.
   Words warnings;
+
+  /// With Goal::Objects, what to make in place of each object.
+  std::optional<GpuFile> gpu_file;
 };
 
 }  // namespace heddle::frontend

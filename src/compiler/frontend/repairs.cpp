@@ -89,6 +89,12 @@ void join_chevrons(std::string& source, std::size_t offset) {
   }
 }
 
+/// `kernel<<<1, {16, 16}>>>()`. `offset` is that of the brace.
+void name_dim3(std::string& source, std::size_t offset) {
+  const StringRef statement = StringRef(source).slice(source.rfind(';', offset) + 1, offset);
+  if (statement.contains("<<<") && !statement.rsplit("<<<").second.contains(">>>")) source.insert(offset, "dim3");
+}
+
 /// `int counts[n] = {0};`, where `n` is not a constant.
 void zero_by_hand(std::string& source, std::size_t offset) {
   const llvm::Regex zeroed(R"(^[^[]*[ *]([[:alnum:]_]+) *\[[^={,]*] *(=? *\{ *(0\.?0*f?|false|NULL|nullptr)? *\}) *$)");
@@ -183,7 +189,7 @@ void move_by_bytes(std::string& source, std::size_t offset) {
 void mend_error(std::string& source, std::size_t offset, StringRef message) {
   const auto is = [&](const char* pattern) { return llvm::Regex(pattern).match(message); };
   if (message.starts_with("expected expression")) {
-    join_chevrons(source, offset);
+    source[offset] == '{' ? name_dim3(source, offset) : join_chevrons(source, offset);
   } else if (message.starts_with("variable-sized object may not be initialized")) {
     zero_by_hand(source, offset);
   } else if (message.starts_with("initialization is not supported for __shared__ variables")) {

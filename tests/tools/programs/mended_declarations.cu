@@ -20,7 +20,7 @@ __global__ void count(void* memory) {
 main() {
   void* memory;
   cudaMallocManaged(&memory, 2 * sizeof(int));
-  count<<<1, 1>>>(memory);
+  count<<<{1, 1}, {1}>>>(memory);
   cudaDeviceSynchronize();
   assert(*(int*)(memory + 4) == doubled(tripled(1)) + 1);
 }
