@@ -16,6 +16,7 @@ void* adopt(Buffer<std::byte> buffer, Origin origin, Device device, unsigned fla
 void allocate(void** pointer, std::size_t bytes, Origin origin, unsigned flags = 0) {
   pointee(pointer) = nullptr;
   LockedContext()->streams.forbid_during_capture();
+  release_spares();
   const MemoryKind kind = origin == Origin::Pinned    ? MemoryKind::Pinned
                           : origin == Origin::Managed ? MemoryKind::Managed
                                                       : MemoryKind::Device;
@@ -187,6 +188,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return api(__func__, [&] {
+    release_spares();
     if (free_bytes) *free_bytes = current_device().free_bytes();
     if (total_bytes) *total_bytes = current_device().properties().memory_bytes;
   });

@@ -45,6 +45,13 @@ std::optional<std::pair<Range, Buffer<std::byte>>> Allocations::take(const void*
   return std::move(ranges_.extract(found).mapped());
 }
 
+Allocations::Entry Allocations::take_spare(const void* pointer, int device) {
+  const auto found = ranges_.find(pointer);
+  if (found == ranges_.end()) return {};
+  const Range& range = found->second.first;
+  return range.may_be_spare && !range.is_shared && range.device == device ? ranges_.extract(found) : Entry();
+}
+
 void Allocations::remove_all_of(int device) {
   std::erase_if(ranges_, [device](const auto& entry) { return entry.second.first.device == device; });
 }

@@ -22,6 +22,7 @@ struct Range {
   /// What lasts as long as it does: a registration, a mapping, or its part of a pool's accounts.
   std::shared_ptr<const void> held = nullptr;
   const CUmemPoolHandle_st* pool = nullptr;  ///< It may be gone.
+  bool may_be_spare = false;                 ///< See Spare.
   bool is_shared = false;                    ///< With another process.
 
   cudaMemoryType type() const;
@@ -35,7 +36,11 @@ inline Range::Origin origin_of(MemoryKind kind) {
 
 /// Finds memory by its address, as the C interface must.
 class Allocations {
+  using Ranges = std::map<const void*, std::pair<Range, Buffer<std::byte>>>;
+
  public:
+  using Entry = Ranges::node_type;
+
   void add(const Range& range, Buffer<std::byte> buffer = {});
   std::optional<Range> containing(const void* pointer) const;
   bool overlaps(const void* start, std::size_t bytes) const;
@@ -45,12 +50,15 @@ class Allocations {
   /// Takes out the range that starts at `pointer`, if it has one of `origins`.
   std::optional<std::pair<Range, Buffer<std::byte>>> take(const void* pointer,
                                                           std::initializer_list<Range::Origin> origins);
+  /// The same for one that may be a spare. The result is empty for any other.
+  Entry take_spare(const void* pointer, int device);
+  void put_back(Entry entry) { ranges_.insert(std::move(entry)); }
   void remove_all_of(int device);
 
   Hints hints;
 
  private:
-  std::map<const void*, std::pair<Range, Buffer<std::byte>>> ranges_;
+  Ranges ranges_;
 };
 
 }  // namespace heddle::cuda

@@ -51,8 +51,38 @@ void* capture_allocation(std::size_t bytes, const cudaMemPoolProps& properties, 
   return node.alloc.dptr;
 }
 
+/// Null if there is none of that size.
+void* reuse_spare(std::size_t bytes, cudaStream_t stream) {
+  const LockedContext context;
+  std::vector<Spare>& spares = context->pools.spares;
+  if (spares.empty() || !context->pools.chosen.empty()) return nullptr;
+  const std::optional<Stream> queue = context->streams.unless_captured(stream, current_device());
+  const auto spare = std::ranges::find_if(
+      spares, [&](const Spare& each) { return each.range().bytes == bytes && each.stream == queue; });
+  if (spare == spares.end() || !queue->device().check()) return nullptr;
+  const Range& range = spare->range();
+  CUmemPoolHandle_st::Use& use = *range.pool->use;
+  if (const std::uint64_t now = use.now += bytes; now > use.most) use.most = now;
+  context->allocations.put_back(std::move(spare->entry));
+  spares.erase(spare);
+  return range.start;
+}
+
+bool keep_as_spare(void* pointer, cudaStream_t stream) {
+  const LockedContext context;
+  std::optional<Stream> queue = context->streams.unless_captured(stream, current_device());
+  if (!queue || context->pools.spares.size() == Spare::kMost) return false;
+  Allocations::Entry entry = context->allocations.take_spare(pointer, ordinal_of(queue->device()));
+  if (!entry) return false;
+  const Range& range = context->pools.spares.emplace_back(Spare{std::move(*queue), std::move(entry)}).range();
+  range.pool->use->now -= range.bytes;
+  return true;
+}
+
 /// Without a `handle`, the pool is the current one of the stream's device.
 void* allocate(std::size_t bytes, std::optional<cudaMemPool_t> handle, cudaStream_t stream) {
+  if (void* spare = handle ? nullptr : reuse_spare(bytes, stream)) return spare;
+  release_spares();
   std::optional<LockedContext> context(std::in_place);
   const Device device = (*context)->streams.find(stream, current_device()).stream.device();
   Pools& pools = (*context)->pools;
@@ -73,7 +103,8 @@ void* allocate(std::size_t bytes, std::optional<cudaMemPool_t> handle, cudaStrea
                     .origin = origin_of(kind),
                     .device = ordinal_of(pool->device),
                     .held = account,
-                    .pool = pool.get()};
+                    .pool = pool.get(),
+                    .may_be_spare = pool->is_default && kind == MemoryKind::Device && bytes <= Spare::kMostBytes};
   context.emplace();
   pool->use->most = std::max(pool->use->most.load(), pool->use->now.load());
   (*context)->allocations.add(range, std::move(buffer));
@@ -99,7 +130,10 @@ void free_in_order(void* pointer, const Stream& queue) {
 
 template <class Use>
 cudaError_t with_pool(const char* function, cudaMemPool_t pool, Use use) {
-  return api(function, [&] { use(*LockedContext()->pools.handles.at(pool)); });
+  return api(function, [&] {
+    release_spares();
+    use(*LockedContext()->pools.handles.at(pool));
+  });
 }
 
 void choose(cudaMemLocation location, cudaMemAllocationType type, cudaMemPool_t pool) {
@@ -129,7 +163,20 @@ cudaMemPool_t Pools::current_for(cudaMemLocation location, cudaMemAllocationType
   return found != chosen.end() ? found->second : default_for(location, type);
 }
 
+void cuda::release_spares() {
+  std::vector<Spare> spares;
+  if (const LockedContext context; !context->pools.spares.empty()) {
+    spares.swap(context->pools.spares);
+    // Dropping an allocation takes it off the accounts again.
+    for (const Spare& spare : spares) spare.range().pool->use->now += spare.range().bytes;
+  }
+  for (const auto& [stream, entry] : spares) {
+    if (!stream.touch(entry.mapped().second)) std::ignore = stream.synchronize();
+  }
+}
+
 void Pools::remove_all_of(Device device) {
+  std::erase_if(spares, [&](const Spare& spare) { return spare.stream.device() == device; });
   for (auto* pools : {&defaults, &chosen})
     std::erase_if(*pools, [&](const auto& entry) { return entry.second->device == device; });
   handles.remove_if([&](const CUmemPoolHandle_st& pool) { return pool.device == device; });
@@ -166,6 +213,7 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t 
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api(__func__, [&] {
+    if (keep_as_spare(pointer, stream)) return;
     const std::optional<Stream> queue = unless_captured(stream);
     if (!pointer) return;
     if (queue) return free_in_order(pointer, *queue);

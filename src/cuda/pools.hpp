@@ -4,8 +4,9 @@
 #include <atomic>
 #include <map>
 
+#include "cuda/allocations.hpp"
 #include "cuda/handles.hpp"
-#include "heddle/device.hpp"
+#include "heddle/stream.hpp"
 
 struct CUmemPoolHandle_st {
   /// Allocations share it, since they may outlive the pool.
@@ -25,12 +26,27 @@ struct CUmemPoolHandle_st {
 
 namespace heddle::cuda {
 
+/// A default pool's allocation that a stream has freed, kept whole for that stream's next request of its size. That
+/// saves a loop with temporary buffers two visits to the device's cache for each.
+struct Spare {
+  static constexpr std::size_t kMost = 8, kMostBytes = 16 << 20;
+
+  Stream stream;
+  Allocations::Entry entry;
+
+  const Range& range() const { return entry.mapped().first; }
+};
+
+/// Gives the spares to their devices' caches. Call it, without the lock, before using or measuring those.
+void release_spares();
+
 struct Pools {
   /// A kind of memory in one place.
   using Key = std::tuple<cudaMemLocationType, int, cudaMemAllocationType>;
 
   Handles<CUmemPoolHandle_st> handles{"memory pool", cudaErrorInvalidValue};
   std::map<Key, cudaMemPool_t> defaults, chosen;
+  std::vector<Spare> spares;
 
   cudaMemPool_t default_for(cudaMemLocation location, cudaMemAllocationType type);
   cudaMemPool_t current_for(cudaMemLocation location, cudaMemAllocationType type);

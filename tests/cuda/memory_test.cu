@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <thread>
 
 #include "cuda/fixture.hpp"
@@ -142,6 +143,34 @@ TEST_F(Memory, APoolKeepsAccountsAndItsLimit) {
   EXPECT_GT(size_in(standard, cudaMemPoolAttrReservedMemCurrent), 0U);
   EXPECT_OK(cudaMemPoolTrimTo(standard, 0));
   EXPECT_EQ(size_in(standard, cudaMemPoolAttrReservedMemCurrent), 0U);
+}
+
+TEST_F(Memory, WhatAStreamFreedIsItsAloneUntilItsWorkHasEnded) {
+  cudaMemPool_t pool = nullptr;
+  cudaStream_t other = nullptr;
+  ASSERT_OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  ASSERT_OK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+  const std::uint64_t used = size_in(pool, cudaMemPoolAttrUsedMemCurrent);
+  std::atomic<bool> open = false;
+  const auto await = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->wait(false); };
+  char *first = nullptr, *again = nullptr, *elsewhere = nullptr;
+  EXPECT_OK(cudaMallocAsync(&first, 1 << 20, stream));
+  EXPECT_OK(cudaLaunchHostFunc(stream, await, &open));
+  EXPECT_OK(cudaFreeAsync(first, stream));
+  EXPECT_EQ(cudaFreeAsync(first, stream), cudaErrorInvalidValue);
+  EXPECT_OK(cudaMallocAsync(&again, 1 << 20, stream));
+  EXPECT_EQ(again, first);
+  EXPECT_EQ(size_in(pool, cudaMemPoolAttrUsedMemCurrent), used + (1 << 20));
+  EXPECT_OK(cudaFreeAsync(again, stream));
+  EXPECT_OK(cudaMallocAsync(&elsewhere, 1 << 20, other));
+  EXPECT_NE(elsewhere, first);
+  EXPECT_OK(cudaFreeAsync(elsewhere, other));
+  EXPECT_EQ(size_in(pool, cudaMemPoolAttrUsedMemCurrent), used);
+  open = true;
+  open.notify_all();
+  EXPECT_OK(cudaStreamSynchronize(stream));
+  EXPECT_OK(cudaStreamDestroy(other));
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidValue);
 }
 
 TEST_F(Memory, AnotherDevicesPoolServesAStream) {
