@@ -424,6 +424,23 @@ TEST_F(Backend, HintsReachTheDriverWhichMayRefuseThem) {
   EXPECT_TRUE(gpu.device->prefetch(*gpu.queue, memory, nullptr));
 }
 
+TEST_F(Backend, AManagedVariableStaysInReachOfEachGpuThatBoundIt) {
+  driver->devices = 2;
+  alignas(4096) static std::array<int, 2> storage;
+  const Gpu gpu(device(1));
+  {
+    const Gpu first(device(0));
+    for (backend::Module* module : {first.module.get(), gpu.module.get()}) {
+      module->bind(module->variables()[0], std::as_writable_bytes(std::span(storage))).value();
+    }
+  }
+  void* slot = nullptr;
+  gpu.queue->copy(bytes_copy(static_cast<void*>(&slot), gpu.module->variables()[0].memory.data(), sizeof slot)).value();
+  gpu.finish();
+  EXPECT_EQ(slot, storage.data());
+  EXPECT_TRUE(gpu.device->memory_at(slot));
+}
+
 TEST_F(Backend, KnowsTheMemoryOfOtherLibraries) {
   const auto mine = device();
   const Gpu theirs(device());

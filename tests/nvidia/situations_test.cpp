@@ -87,8 +87,10 @@ TEST_F(Situation, SeveralGpusCopyToEachOtherWhetherOrNotTheyArePeers) {
 }
 
 TEST_F(Situation, KernelsReachRegisteredPinnedAndManagedMemory) {
-  EXPECT_THAT(situation("host_memory"), Prints("3 3 3\n"));
+  EXPECT_THAT(situation("host_memory"), Prints("3 3 3 3\n"));
 }
+
+TEST_F(Situation, CopiesAndFillsTakeAnotherLibrarysMemory) { EXPECT_THAT(situation("foreign_memory"), Prints("8\n")); }
 
 TEST_F(Situation, AnyDriverCallMayFailWithoutACrashOrAWrongResult) {
   constexpr int kMoreThanItMakes = 200;

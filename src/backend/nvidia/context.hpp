@@ -140,6 +140,13 @@ using PinnedMemory = Owned<void*, &Driver::cuMemFreeHost, Release::WhenIdle>;
 using OwnedStream = Owned<cu::Stream, &Driver::cuStreamDestroy>;
 using OwnedEvent = Owned<cu::Event, &Driver::cuEventDestroy>;
 
+/// Lets every GPU's kernels use the host's `memory` for as long as the result lives.
+inline LaunchResult<std::shared_ptr<const void>> register_memory(Context& context, std::span<std::byte> memory) {
+  HEDDLE_TRY(
+      context.call(&Driver::cuMemHostRegister, memory.data(), memory.size(), cu::kHostPortable | cu::kHostMapped));
+  return std::make_shared<Owned<void*, &Driver::cuMemHostUnregister>>(context, memory.data());
+}
+
 /// The runtime orders streams itself, so none waits for the driver's default stream.
 inline LaunchResult<OwnedStream> create_stream(Context& context, int priority = 0) {
   return OwnedStream::create(context, &Driver::cuStreamCreateWithPriority, cu::kStreamNonBlocking, priority);

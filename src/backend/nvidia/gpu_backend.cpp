@@ -104,9 +104,7 @@ class GpuBackend final : public backend::Backend {
 
   LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory) override {
     HEDDLE_TRY(open());
-    HEDDLE_TRY(
-        context().call(&Driver::cuMemHostRegister, memory.data(), memory.size(), cu::kHostPortable | cu::kHostMapped));
-    return std::make_shared<Owned<void*, &Driver::cuMemHostUnregister>>(context(), memory.data());
+    return register_memory(context(), memory);
   }
 
   std::optional<MemoryRange> memory_at(const void* pointer) override {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "core/format.hpp"
 
@@ -15,6 +16,18 @@ constexpr std::uint64_t kUsualSharedBytes = 48 << 10;
 
 std::string target_of(const abi::GpuBinary& binary) {
   return formatted("{}_{}", binary.format == abi::GpuFormat::Ptx ? "compute" : "sm", binary.architecture);
+}
+
+/// Memory can be registered only once, so the GPUs that load a module share the registration.
+LaunchResult<std::shared_ptr<const void>> shared_registration(Context& context, std::span<std::byte> memory) {
+  static std::mutex mutex;
+  static auto& registrations = *new std::map<const void*, std::weak_ptr<const void>>;
+  const std::lock_guard lock(mutex);
+  std::erase_if(registrations, [](const auto& entry) { return entry.second.expired(); });
+  if (std::shared_ptr<const void> known = registrations[memory.data()].lock()) return known;
+  LaunchResult<std::shared_ptr<const void>> registered = register_memory(context, memory);
+  if (registered) registrations[memory.data()] = *registered;
+  return registered;
 }
 
 class GpuModule final : public backend::Module {
@@ -47,6 +60,20 @@ class GpuModule final : public backend::Module {
   }
 
   std::span<const backend::Variable> variables() const override { return variables_; }
+
+  LaunchResult<> bind(const backend::Variable& slot, std::span<std::byte> storage) override {
+    Context& context = module_->context();
+    const LaunchResult<std::shared_ptr<const void>> registration = shared_registration(context, storage);
+    if (!registration) return registration.error();
+    registrations_.push_back(*registration);
+    cu::Address address = 0;
+    HEDDLE_TRY(context.call(&Driver::cuMemHostGetDevicePointer, &address, storage.data(), 0));
+    const LaunchResult<OwnedStream> stream = create_stream(context);
+    if (!stream) return stream.error();
+    HEDDLE_TRY(context.call(&Driver::cuMemcpyAsync, cu::address_of(slot.memory.data()), cu::address_of(&address),
+                            sizeof address, stream->get()));
+    return context.wait(stream->get());
+  }
 
  private:
   LaunchResult<> find_function(const abi::Kernel& kernel, GpuFunction& function) const {
@@ -81,6 +108,7 @@ class GpuModule final : public backend::Module {
   const std::optional<OwnedModule> module_;
   std::vector<GpuFunction> functions_;
   std::vector<backend::Variable> variables_;
+  std::vector<std::shared_ptr<const void>> registrations_;
 };
 
 LaunchResult<OwnedModule> load_binary(Context& context, const abi::GpuBinary& binary) {

@@ -12,6 +12,7 @@
 extern "C" __global__ void append(int* log, int value) { log[++log[0]] = value; }
 extern "C" __global__ void crash() { *reinterpret_cast<volatile int*>(64) = 1; }
 __device__ int table[4];
+__managed__ int managed_log[2];
 
 namespace {
 
@@ -97,10 +98,22 @@ void host_memory() {
   check(cudaMallocHost(&pinned, 8));
   check(cudaMallocManaged(&managed, 8));
   pinned[0] = managed[0] = 0;
-  for (int* log : {registered, pinned, managed}) append<<<1, 1>>>(log, 3);
+  check(cudaMemAdvise(managed, 8, cudaMemAdviseSetAccessedBy, {cudaMemLocationTypeDevice, 0}));
+  check(cudaMemPrefetchAsync(managed, 8, {cudaMemLocationTypeDevice, 0}, 0));
+  for (int* log : {registered, pinned, managed, managed_log}) append<<<1, 1>>>(log, 3);
   check(cudaDeviceSynchronize());
   check(cudaHostUnregister(registered));
-  std::printf("%d %d %d\n", registered[1], pinned[1], managed[1]);
+  std::printf("%d %d %d %d\n", registered[1], pinned[1], managed[1], managed_log[1]);
+}
+
+/// Memory that the Runtime API did not allocate stands for another library's.
+void foreign_memory() {
+  const heddle::Buffer<int> buffer = heddle::Device::best().value().allocate<int>(2).value();
+  int result[2] = {};
+  check(cudaMemset(buffer.data(), 0, sizeof result));
+  append<<<1, 1>>>(buffer.data(), 8);
+  check(cudaMemcpy(result, buffer.data(), sizeof result, cudaMemcpyDeviceToHost));
+  std::printf("%d\n", result[1]);
 }
 
 void describe() {
@@ -122,6 +135,7 @@ int main(int count, char** words) {
                                                    {"fault", fault},
                                                    {"peers", peers},
                                                    {"host_memory", host_memory},
+                                                   {"foreign_memory", foreign_memory},
                                                    {"describe", describe}};
   cases.at(count > 1 ? words[1] : "typical")();
 }

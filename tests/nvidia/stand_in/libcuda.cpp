@@ -505,6 +505,11 @@ void cuMemHostRegister(void* pointer, size_t bytes, unsigned) {
   keep(std::make_unique<Memory>(bytes, cu::MemoryType::Host, start, start), start)->is_registered = true;
 }
 
+void cuMemHostGetDevicePointer(cu::Address* address, void* pointer, unsigned flags) {
+  *address = cu::address_of(pointer);
+  require(flags == 0 && memory_at(*address) && memory_at(*address)->type == cu::MemoryType::Host);
+}
+
 void cuMemFree(cu::Address address) { release(as_pointer(address)); }
 void cuMemFreeHost(void* pointer) { release(pointer); }
 void cuMemHostUnregister(void* pointer) { release(pointer); }
