@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 #include <heddle/heddle.hpp>
 #include <map>
@@ -106,9 +107,10 @@ void host_memory() {
   std::printf("%d %d %d %d\n", registered[1], pinned[1], managed[1], managed_log[1]);
 }
 
-/// Memory that the Runtime API did not allocate stands for another library's.
+/// Memory that only the driver knows of stands for another library's.
 void foreign_memory() {
-  const heddle::Buffer<int> buffer = heddle::Device::best().value().allocate<int>(2).value();
+  alignas(4096) static std::array<int, 1024> buffer;
+  const auto registration = heddle::Device::best().value().pin(std::as_writable_bytes(std::span(buffer))).value();
   int result[2] = {};
   check(cudaMemset(buffer.data(), 0, sizeof result));
   append<<<1, 1>>>(buffer.data(), 8);
