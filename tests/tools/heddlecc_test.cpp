@@ -206,6 +206,23 @@ TEST_F(Heddlecc, MuchPrivateDataCrossesABarrierAndTooMuchIsRefusedAtLaunch) {
   EXPECT_THAT(finished.errors, HasSubstr("bytes for its local arrays"));
 }
 
+TEST_F(Heddlecc, CompilesMasksLongerThanARegister) {
+  write("a.cu", R"(__global__ void order(unsigned* data) {
+      __shared__ unsigned keys[1024];
+      keys[threadIdx.x] = data[threadIdx.x];
+      keys[threadIdx.x + 512] = data[threadIdx.x + 512];
+      for (unsigned gap = 512; gap > 0; gap /= 2) {
+        __syncthreads();
+        const unsigned low = 2 * threadIdx.x - (threadIdx.x & (gap - 1)), a = keys[low], b = keys[low + gap];
+        if (a > b) keys[low] = b, keys[low + gap] = a;
+      }
+      __syncthreads();
+      data[threadIdx.x] = keys[threadIdx.x];
+    }
+    void launch(unsigned* data) { order<<<1, 512>>>(data); })");
+  EXPECT_THAT(heddlecc({"-c", "--cpu=avx512", "--gpu=none", "a.cu"}), Succeeds());
+}
+
 TEST_F(Heddlecc, ReportsHowEachKernelWasCompiled) {
   write("a.cu",
         "__global__ void pick(float* out, const float* in, const int* from) {\n"

@@ -124,7 +124,10 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
   run_llvm_passes(module, kTidy, &machine.llvm_machine());
   for (Function& function : module) {
     sink_gather_addresses(function);
-    if (target.has_mask_registers) continue;
+    if (target.has_mask_registers) {
+      shuffle_long_masks_as_bytes(function);
+      continue;
+    }
     lower_masked_stores(function, target.vector_bytes);
     widen_masks(function, target.vector_bytes);
   }

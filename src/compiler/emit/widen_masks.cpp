@@ -151,4 +151,19 @@ void widen_masks(Function& function, unsigned vector_bytes) {
   for_each(collect<BitCastInst>(function), pack_by_halves);
 }
 
+void shuffle_long_masks_as_bytes(Function& function) {
+  const auto fits = [](const Value* mask) {
+    const unsigned lanes = cast<FixedVectorType>(mask->getType())->getNumElements();
+    return lanes <= 64 && isPowerOf2_32(lanes);
+  };
+  for (ShuffleVectorInst* shuffle : collect<ShuffleVectorInst>(function)) {
+    if (!is_mask(shuffle) || (fits(shuffle) && fits(shuffle->getOperand(0)))) continue;
+    Builder builder(shuffle);
+    Type* bytes = shuffle->getOperand(0)->getType()->getWithNewBitWidth(8);
+    Value* first = builder.CreateSExt(shuffle->getOperand(0), bytes);
+    Value* second = builder.CreateSExt(shuffle->getOperand(1), bytes);
+    replace(shuffle, builder.CreateIsNeg(builder.CreateShuffleVector(first, second, shuffle->getShuffleMask())));
+  }
+}
+
 }  // namespace heddle::compiler

@@ -10,4 +10,8 @@ namespace heddle::compiler {
 /// Runs last, since LLVM's optimiser undoes it.
 void widen_masks(llvm::Function& function, unsigned vector_bytes);
 
+/// For a target with mask registers: shuffles a mask that fits none of them as bytes. LLVM takes some such shuffles for
+/// extensions of 2-bit or 4-bit integers, and then aborts.
+void shuffle_long_masks_as_bytes(llvm::Function& function);
+
 }  // namespace heddle::compiler
