@@ -36,6 +36,7 @@ add_library(heddle STATIC
   backend/cpu/fault_handler.cpp
   backend/cpu/host_resources.cpp
   backend/cpu/mapping.cpp
+  backend/cpu/nested_work.cpp
   backend/cpu/scheduler.cpp
   backend/cpu/transfer.cpp
   backend/nvidia/context.cpp
@@ -86,6 +87,7 @@ add_library(heddle STATIC
   cuda/streams.cpp
   cuda/texture_api.cpp
   cuda/texture_reference_api.cpp
+  cuda/unsupported_api.cpp
   $<TARGET_OBJECTS:heddle_cache>
   ${stack_switch})
 set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -100,3 +102,10 @@ target_include_directories(heddle SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTE
 target_compile_features(heddle PUBLIC cxx_std_20)
 target_link_libraries(heddle PUBLIC tl::expected Threads::Threads ${CMAKE_DL_LIBS}
                              PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+
+# lib/libheddle.so: the same, for `-cudart shared`.
+file(CONFIGURE OUTPUT no_source.cpp CONTENT "")
+add_library(heddle_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/no_source.cpp)
+set_target_properties(heddle_shared PROPERTIES OUTPUT_NAME heddle LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_link_libraries(heddle_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,heddle>)
+target_link_options(heddle_shared PRIVATE LINKER:--no-undefined)

@@ -18,7 +18,7 @@ endforeach()
 add_executable(heddlecc heddlecc/main.cpp)
 target_compile_definitions(heddlecc PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddlecc PRIVATE heddle_frontend)
-add_dependencies(heddlecc heddle heddle_launch_sites)
+add_dependencies(heddlecc heddle heddle_shared heddle_launch_sites)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

@@ -22,7 +22,7 @@ extern "C++" {
 // Allocation through typed pointers. The C-style casts also accept pointers to const and to volatile.
 
 template <class T>
-cudaError_t cudaMalloc(T** pointer, size_t bytes) {
+HEDDLE_IN_KERNELS_TOO cudaError_t cudaMalloc(T** pointer, size_t bytes) {
   return ::cudaMalloc((void**)pointer, bytes);
 }
 template <class T>

@@ -18,6 +18,13 @@
 #define HEDDLE_CUDA_STREAM_API HEDDLE_CUDA_API
 #endif
 
+/* With relocatable device code, kernels can call these. */
+#if defined(__CUDA__) && defined(__CUDACC_RDC__)
+#define HEDDLE_IN_KERNELS_TOO __host__ __device__
+#else
+#define HEDDLE_IN_KERNELS_TOO
+#endif
+
 #ifdef __cplusplus
 #define HEDDLE_DEFAULT(value) = value /* NOLINT(bugprone-macro-parentheses) */
 extern "C" {
@@ -26,10 +33,10 @@ extern "C" {
 #endif
 
 /* Errors and versions */
-HEDDLE_CUDA_API(cudaGetLastError, void);
-HEDDLE_CUDA_API(cudaPeekAtLastError, void);
-const char* cudaGetErrorName(cudaError_t error) __asm__("heddle_cudaGetErrorName");
-const char* cudaGetErrorString(cudaError_t error) __asm__("heddle_cudaGetErrorString");
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaGetLastError, void);
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaPeekAtLastError, void);
+HEDDLE_IN_KERNELS_TOO const char* cudaGetErrorName(cudaError_t error) __asm__("heddle_cudaGetErrorName");
+HEDDLE_IN_KERNELS_TOO const char* cudaGetErrorString(cudaError_t error) __asm__("heddle_cudaGetErrorString");
 /* Heddle's own: the full message of this thread's latest failure, or "". Valid until the thread's next failure. */
 const char* heddleGetLastErrorMessage(void);
 HEDDLE_CUDA_API(cudaDriverGetVersion, int* version);
@@ -72,12 +79,12 @@ HEDDLE_CUDA_API(cudaThreadSetCacheConfig, cudaFuncCache config);
 HEDDLE_CUDA_API(cudaThreadGetCacheConfig, cudaFuncCache* config);
 
 /* Allocation */
-HEDDLE_CUDA_API(cudaMalloc, void** pointer, size_t bytes);
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaMalloc, void** pointer, size_t bytes);
 HEDDLE_CUDA_API(cudaMallocPitch, void** pointer, size_t* pitch, size_t width, size_t height);
 HEDDLE_CUDA_API(cudaMalloc3D, cudaPitchedPtr* pointer, cudaExtent extent);
 HEDDLE_CUDA_API(cudaMallocManaged, void** pointer, size_t bytes, unsigned flags HEDDLE_DEFAULT(cudaMemAttachGlobal));
 HEDDLE_CUDA_STREAM_API(cudaMallocAsync, void** pointer, size_t bytes, cudaStream_t stream);
-HEDDLE_CUDA_API(cudaFree, void* pointer);
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaFree, void* pointer);
 HEDDLE_CUDA_STREAM_API(cudaFreeAsync, void* pointer, cudaStream_t stream);
 HEDDLE_CUDA_API(cudaMallocHost, void** pointer, size_t bytes);
 HEDDLE_CUDA_API(cudaHostAlloc, void** pointer, size_t bytes, unsigned flags);
@@ -90,6 +97,14 @@ HEDDLE_CUDA_API(cudaPointerGetAttributes, cudaPointerAttributes* attributes, con
 HEDDLE_CUDA_API(cudaMemGetInfo, size_t* free_bytes, size_t* total_bytes);
 HEDDLE_CUDA_STREAM_API(cudaMemPrefetchAsync, const void* pointer, size_t bytes, cudaMemLocation location,
                        unsigned flags, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
+HEDDLE_CUDA_STREAM_API(cudaMemPrefetchBatchAsync, void** pointers, size_t* bytes, size_t count,
+                       cudaMemLocation* locations, size_t* first_ranges, size_t location_count,
+                       unsigned long long flags, cudaStream_t stream);
+HEDDLE_CUDA_STREAM_API(cudaMemDiscardBatchAsync, void** pointers, size_t* bytes, size_t count, unsigned long long flags,
+                       cudaStream_t stream);
+HEDDLE_CUDA_STREAM_API(cudaMemDiscardAndPrefetchBatchAsync, void** pointers, size_t* bytes, size_t count,
+                       cudaMemLocation* locations, size_t* first_ranges, size_t location_count,
+                       unsigned long long flags, cudaStream_t stream);
 HEDDLE_CUDA_API(cudaMemAdvise, const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location);
 HEDDLE_CUDA_API(cudaMemRangeGetAttribute, void* value, size_t value_bytes, cudaMemRangeAttribute attribute,
                 const void* pointer, size_t bytes);
@@ -129,8 +144,8 @@ HEDDLE_CUDA_API(cudaMemPoolImportPointer, void** pointer, cudaMemPool_t pool, cu
 
 /* Copies and fills */
 HEDDLE_CUDA_STREAM_API(cudaMemcpy, void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
-HEDDLE_CUDA_STREAM_API(cudaMemcpyAsync, void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
-                       cudaStream_t stream HEDDLE_DEFAULT(nullptr));
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_STREAM_API(cudaMemcpyAsync, void* to, const void* from, size_t bytes,
+                                             cudaMemcpyKind kind, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_STREAM_API(cudaMemcpy2D, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                        size_t height, cudaMemcpyKind kind);
 HEDDLE_CUDA_STREAM_API(cudaMemcpy2DAsync, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
@@ -147,7 +162,8 @@ HEDDLE_CUDA_STREAM_API(cudaMemcpyBatchAsync, void* const* to, const void* const*
                        size_t count, cudaMemcpyAttributes* attributes, size_t* first_copies, size_t attribute_count,
                        cudaStream_t stream);
 HEDDLE_CUDA_STREAM_API(cudaMemset, void* to, int value, size_t bytes);
-HEDDLE_CUDA_STREAM_API(cudaMemsetAsync, void* to, int value, size_t bytes, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_STREAM_API(cudaMemsetAsync, void* to, int value, size_t bytes,
+                                             cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_STREAM_API(cudaMemset2D, void* to, size_t pitch, int value, size_t width, size_t height);
 HEDDLE_CUDA_STREAM_API(cudaMemset2DAsync, void* to, size_t pitch, int value, size_t width, size_t height,
                        cudaStream_t stream HEDDLE_DEFAULT(nullptr));
@@ -169,9 +185,9 @@ HEDDLE_CUDA_STREAM_API(cudaMemcpyFromSymbolAsync, void* to, const void* symbol, 
 
 /* Streams */
 HEDDLE_CUDA_API(cudaStreamCreate, cudaStream_t* stream);
-HEDDLE_CUDA_API(cudaStreamCreateWithFlags, cudaStream_t* stream, unsigned flags);
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaStreamCreateWithFlags, cudaStream_t* stream, unsigned flags);
 HEDDLE_CUDA_API(cudaStreamCreateWithPriority, cudaStream_t* stream, unsigned flags, int priority);
-HEDDLE_CUDA_API(cudaStreamDestroy, cudaStream_t stream);
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaStreamDestroy, cudaStream_t stream);
 HEDDLE_CUDA_STREAM_API(cudaStreamGetFlags, cudaStream_t stream, unsigned* flags);
 HEDDLE_CUDA_STREAM_API(cudaStreamGetPriority, cudaStream_t stream, int* priority);
 HEDDLE_CUDA_STREAM_API(cudaStreamGetDevice, cudaStream_t stream, int* device);
@@ -182,16 +198,18 @@ HEDDLE_CUDA_STREAM_API(cudaStreamSetAttribute, cudaStream_t stream, cudaStreamAt
 HEDDLE_CUDA_STREAM_API(cudaStreamCopyAttributes, cudaStream_t to, cudaStream_t from);
 HEDDLE_CUDA_STREAM_API(cudaStreamQuery, cudaStream_t stream);
 HEDDLE_CUDA_STREAM_API(cudaStreamSynchronize, cudaStream_t stream);
-HEDDLE_CUDA_STREAM_API(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags HEDDLE_DEFAULT(0));
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_STREAM_API(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event,
+                                             unsigned flags HEDDLE_DEFAULT(0));
 HEDDLE_CUDA_STREAM_API(cudaLaunchHostFunc, cudaStream_t stream, cudaHostFn_t function, void* user_data);
 HEDDLE_CUDA_STREAM_API(cudaStreamAddCallback, cudaStream_t stream, cudaStreamCallback_t callback, void* user_data,
                        unsigned flags);
 
 /* Events */
 HEDDLE_CUDA_API(cudaEventCreate, cudaEvent_t* event);
-HEDDLE_CUDA_API(cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags);
-HEDDLE_CUDA_API(cudaEventDestroy, cudaEvent_t event);
-HEDDLE_CUDA_STREAM_API(cudaEventRecord, cudaEvent_t event, cudaStream_t stream HEDDLE_DEFAULT(nullptr));
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags);
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_API(cudaEventDestroy, cudaEvent_t event);
+HEDDLE_IN_KERNELS_TOO HEDDLE_CUDA_STREAM_API(cudaEventRecord, cudaEvent_t event,
+                                             cudaStream_t stream HEDDLE_DEFAULT(nullptr));
 HEDDLE_CUDA_STREAM_API(cudaEventRecordWithFlags, cudaEvent_t event, cudaStream_t stream HEDDLE_DEFAULT(nullptr),
                        unsigned flags HEDDLE_DEFAULT(0));
 HEDDLE_CUDA_API(cudaEventQuery, cudaEvent_t event);
@@ -199,6 +217,7 @@ HEDDLE_CUDA_API(cudaEventSynchronize, cudaEvent_t event);
 HEDDLE_CUDA_API(cudaEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end);
 
 #include "detail/graph_api.h"
+#include "detail/unsupported_api.h"
 
 /* Kernels */
 HEDDLE_CUDA_STREAM_API(cudaLaunchKernel, const void* kernel, dim3 grid, dim3 block, void** arguments,

@@ -69,6 +69,8 @@ struct Services {
   /// In any mode: waits until every block of the grid has called it. One thread of each block calls it, between two of
   /// the block's barriers. The variant must set `polls`.
   void (*grid_barrier)(BlockContext*);
+  /// In any mode. `call` is a RuntimeCall, of nested_abi.hpp.
+  std::uint64_t (*device_runtime)(BlockContext*, std::uint32_t call, std::uint64_t thread, std::uint64_t value);
 };
 
 /// The state of one running block. The back end fills it in, and may embed it in a larger object.

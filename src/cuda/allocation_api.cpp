@@ -64,6 +64,13 @@ std::optional<Device> check_hint(const void* pointer, std::size_t bytes, cudaMem
   return location.type == cudaMemLocationTypeDevice ? std::optional(device_at(location.id)) : std::nullopt;
 }
 
+void prefetch(const void* pointer, std::size_t bytes, cudaMemLocation location, cudaStream_t stream) {
+  const std::optional<Device> to = check_hint(pointer, bytes, location);
+  if (const std::optional<Stream> queue = unless_captured(stream); queue && can_move(pointer))
+    queue->prefetch(bytes_at(pointer, bytes), to).value();
+  LockedContext()->allocations.hints.prefetch(bytes_at(pointer, bytes), location);
+}
+
 }  // namespace
 
 // Any kernel may be using the memory, so the buffer is dropped only after they have all ended.
@@ -198,11 +205,41 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
                                  cudaStream_t stream) {
   return api(__func__, [&] {
     require_flags(flags, 0);
-    const std::optional<Device> to = check_hint(pointer, bytes, location);
-    LockedContext()->allocations.hints.prefetch(bytes_at(pointer, bytes), location);
-    if (const std::optional<Stream> queue = unless_captured(stream); queue && can_move(pointer))
-      queue->prefetch(bytes_at(pointer, bytes), to).value();
+    prefetch(pointer, bytes, location, stream);
   });
+}
+
+cudaError_t cudaMemPrefetchBatchAsync(void** pointers, size_t* bytes, size_t count, cudaMemLocation* locations,
+                                      size_t* first_ranges, size_t location_count, unsigned long long flags,
+                                      cudaStream_t stream) {
+  return api(__func__, [&] {
+    require_flags(flags, 0);
+    const std::span<const std::size_t> firsts = elements(first_ranges, location_count);
+    require(!firsts.empty() && firsts.front() == 0 && std::ranges::is_sorted(firsts) && firsts.back() < count,
+            cudaErrorInvalidValue, "each range needs a location, and each location a range");
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t location = std::ranges::upper_bound(firsts, i) - firsts.begin() - 1;
+      prefetch(elements(pointers, count)[i], elements(bytes, count)[i], elements(locations, location_count)[location],
+               stream);
+    }
+  });
+}
+
+// Discarded memory may hold anything, so it keeps what it has.
+cudaError_t cudaMemDiscardBatchAsync(void** pointers, size_t* bytes, size_t count, unsigned long long flags,
+                                     cudaStream_t stream) {
+  return api(__func__, [&] {
+    require_flags(flags, 0);
+    for (std::size_t i = 0; i < count; ++i)
+      range_of_type(elements(pointers, count)[i], elements(bytes, count)[i], cudaMemoryTypeManaged);
+    unless_captured(stream);
+  });
+}
+
+cudaError_t cudaMemDiscardAndPrefetchBatchAsync(void** pointers, size_t* bytes, size_t count,
+                                                cudaMemLocation* locations, size_t* first_ranges, size_t location_count,
+                                                unsigned long long flags, cudaStream_t stream) {
+  return cudaMemPrefetchBatchAsync(pointers, bytes, count, locations, first_ranges, location_count, flags, stream);
 }
 
 cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location) {

@@ -9,6 +9,23 @@ heddle_cuda_program(api_test SOURCES api_test.cu graphs_test.cu memory_test.cu f
 add_test(NAME cuda.api COMMAND ${CMAKE_CURRENT_BINARY_DIR}/api_test)
 set_tests_properties(cuda.api PROPERTIES ENVIRONMENT "HEDDLE_DEVICE=cpu;HEDDLE_CPU_DEVICES=4" TIMEOUT 120)
 
+heddle_cuda_program(nested_test SOURCES nested_test.cu FLAGS --cpu=native -rdc=true
+                    LIBRARIES --cpu=native $<TARGET_FILE:GTest::gtest_main> $<TARGET_FILE:GTest::gtest>)
+foreach(threads 1 3)
+  add_test(NAME cuda.nested_on_${threads} COMMAND ${CMAKE_CURRENT_BINARY_DIR}/nested_test)
+  set_tests_properties(cuda.nested_on_${threads} PROPERTIES ENVIRONMENT "HEDDLE_DEVICE=cpu;HEDDLE_THREADS=${threads}")
+endforeach()
+
+heddle_cuda_program(guest SOURCES guest.cu FLAGS --cpu=native)
+heddle_cuda_program(shared_guest SOURCES guest.cu FLAGS --cpu=native LIBRARIES -cudart shared)
+foreach(program guest shared_guest)
+  add_test(NAME cuda.${program} COMMAND ${CMAKE_CURRENT_BINARY_DIR}/${program})
+  set_tests_properties(cuda.${program} PROPERTIES ENVIRONMENT HEDDLE_DEVICE=cpu PASS_REGULAR_EXPRESSION
+                       "^before: cudaSuccess 102\nin: cudaSuccess 104\nafter: cudaSuccess 106\n$")
+endforeach()
+add_test(NAME cuda.shared_runtime COMMAND ${CMAKE_READELF} --dynamic ${CMAKE_CURRENT_BINARY_DIR}/shared_guest)
+set_tests_properties(cuda.shared_runtime PROPERTIES PASS_REGULAR_EXPRESSION "NEEDED[^\n]*libheddle.so")
+
 # prints(NAME CASE SETTING PATTERN): what the case prints with the setting, on either stream, must match.
 function(prints name case setting pattern)
   add_test(NAME cuda.${name} COMMAND ${CMAKE_CURRENT_BINARY_DIR}/runtime_api ${case})

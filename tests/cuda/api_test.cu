@@ -1,4 +1,6 @@
 // The Runtime API beyond the recorded cases. It needs HEDDLE_CPU_DEVICES=4.
+#include <cuda_gl_interop.h>
+
 #include <numeric>
 #include <thread>
 
@@ -198,6 +200,13 @@ TEST_F(Api, DescribesPeersAndKernels) {
   EXPECT_EQ(std::pair(offset, bytes), std::pair(sizeof(int*), sizeof(int)));
   EXPECT_OK(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, add, 4, 128));
   EXPECT_EQ(bytes, 40U << 10);
+}
+
+TEST_F(Api, GraphicsAreRefusedWithAReason) {
+  cudaGraphicsResource_t resource = nullptr;
+  EXPECT_EQ(cudaGraphicsGLRegisterBuffer(&resource, 1, cudaGraphicsMapFlagsWriteDiscard), cudaErrorNotSupported);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "copy it through the host", heddleGetLastErrorMessage());
+  EXPECT_EQ(cudaGetLastError(), cudaErrorNotSupported);
 }
 
 TEST_F(Api, ACallbackMayNotWait) {

@@ -114,6 +114,29 @@ TEST_F(Memory, AdviceCanBeReadBack) {
   EXPECT_EQ(ask(cudaMemRangeAttributeAccessedBy, 1, 1, 2), (std::vector{1, cudaInvalidDeviceId}));
   EXPECT_EQ(ask(cudaMemRangeAttributeLastPrefetchLocation, 0, 1), std::vector{cudaCpuDeviceId});
   EXPECT_EQ(ask(cudaMemRangeAttributeReadMostly, 0, 1), std::vector{0});
+
+  void* pages[] = {memory, memory + (1 << 12), memory + (2 << 12)};
+  size_t sizes[] = {1 << 12, 1 << 12, 1 << 12}, firsts[] = {0, 2};
+  cudaMemLocation places[] = {{cudaMemLocationTypeDevice, 1}, {cudaMemLocationTypeDevice, 3}};
+  EXPECT_OK(cudaMemPrefetchBatchAsync(pages, sizes, 3, places, firsts, 2, 0, stream));
+  EXPECT_EQ(ask(cudaMemRangeAttributeLastPrefetchLocation, 0, 2), std::vector{1});
+  EXPECT_EQ(ask(cudaMemRangeAttributeLastPrefetchLocation, 2, 1), std::vector{3});
+}
+
+TEST_F(Memory, CopiesInBatchesAndBetweenPeers) {
+  char *first = device_zeros<char>(4), *second = device_zeros<char>(4);
+  void* const to[] = {first, first + 2};
+  const void* const from[] = {"ab", "cd"};
+  size_t sizes[] = {2, 2}, first_copy = 0;
+  cudaMemcpyAttributes attributes{cudaMemcpySrcAccessOrderDuringApiCall};
+  EXPECT_EQ(cudaMemcpyBatchAsync(to, from, sizes, 2, &attributes, &first_copy, 0, stream), cudaErrorInvalidValue);
+  EXPECT_OK(cudaMemcpyBatchAsync(to, from, sizes, 2, &attributes, &first_copy, 1, stream));
+  cudaMemcpy3DPeerParms column{
+      .srcPos = {1, 0, 0}, .srcPtr = {first, 2, 2, 2}, .dstPtr = {second, 1, 1, 2}, .extent = {1, 2, 1}};
+  EXPECT_OK(cudaMemcpy3DPeer(&column));
+  EXPECT_STREQ(to_host(second, 4).data(), "bd");
+  column.dstDevice = 4;
+  EXPECT_EQ(cudaMemcpy3DPeer(&column), cudaErrorInvalidDevice);
 }
 
 TEST_F(Memory, APoolKeepsAccountsAndItsLimit) {

@@ -21,11 +21,12 @@ class CpuModule final : public backend::Module {
       if (kernel.max_threads_per_block) attributes.max_threads_per_block = kernel.max_threads_per_block;
       attributes.static_shared_bytes = kernel.static_shared_bytes;
       attributes.private_bytes = kernel.private_bytes;
-      functions_.push_back({{attributes}, kernel.name, &code.kernels[i], globals});
+      functions_.push_back({{attributes}, kernel.name, &code.kernels[i], globals, this});
     }
   }
 
   LaunchResult<backend::Function*> function(std::size_t index) override {
+    if (index >= functions_.size()) return IoError::InvalidHandle{"a kernel launched something that is not a kernel"};
     const auto& [message, file, line] = functions_[index].code->unsupported;
     if (!message) return &functions_[index];
     return CompilationError::UnsupportedInstruction{{{file ? file : "", static_cast<std::uint32_t>(line), message}}};
@@ -65,7 +66,8 @@ KernelRun CpuFunction::plan(const backend::Launch& launch, const KernelResources
           .block = launch.block,
           .shared_bytes = code->fixed_shared_bytes + launch.shared_bytes,
           .scratch_bytes = variant->scratch_bytes(launch.block),
-          .stack_bytes = stack_bytes};
+          .stack_bytes = stack_bytes,
+          .module = module};
 }
 
 LaunchResult<std::unique_ptr<backend::Module>> load_module(const abi::Image& image) {

@@ -9,6 +9,7 @@ struct CpuFunction : backend::Function {
   const char* name;
   const abi::CpuKernel* code;
   std::byte* globals;
+  backend::Module* module;
 
   /// All of a launch but its arguments.
   KernelRun plan(const backend::Launch& launch, const KernelResources& resources) const;

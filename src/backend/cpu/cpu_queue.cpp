@@ -39,6 +39,7 @@ LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
   KernelRun run = static_cast<const CpuFunction*>(launch.function)->plan(launch, device_.resources());
 
   run.threads = scheduler_.threads();
+  run.nested = &nested_;
 
   constexpr std::size_t kSurelyFits = 16 << 20;
   const std::size_t stacks = run.variant->mode == abi::Mode::SuspendingThreads ? Extent(run.block).volume() : 1;
@@ -128,6 +129,7 @@ LaunchResult<> CpuQueue::submit(T action) {
 }
 
 void CpuQueue::complete(Finisher finisher) {
+  if (nested_.was_used() && begin_nested(finisher)) return;
   retire();
   advance(finisher);
 }
@@ -168,6 +170,14 @@ bool CpuQueue::begin(Command& command, Finisher finisher) {
   return false;
 }
 
+bool CpuQueue::begin_nested(Finisher finisher) {
+  while (std::optional<NestedWork::Action> next = nested_.next()) {
+    std::visit([&](auto& action) { current_->action = std::move(action); }, *next);
+    if (begin(*current_, finisher)) return true;
+  }
+  return false;
+}
+
 void CpuQueue::retire() {
   if (!std::holds_alternative<KernelRun>(current_->action)) current_->action = std::monostate();
   const Position position = current_->position;
@@ -183,6 +193,7 @@ void CpuQueue::abandon() {
     device_.raise(std::move(fault));
   }
   work_.abandon();
+  std::construct_at(&nested_);  // The old one is in whatever state its threads left it.
   current_ = newest_;
   completed_ = known_submitted_ = position();
   idle_ = true;

@@ -4,7 +4,7 @@
 #include <deque>
 #include <variant>
 
-#include "backend/cpu/executor.hpp"
+#include "backend/cpu/nested_work.hpp"
 #include "core/backend.hpp"
 
 namespace heddle::cpu {
@@ -63,6 +63,8 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   void advance(Finisher finisher);
   /// False if the command has already ended.
   bool begin(Command& command, Finisher finisher);
+  /// Goes on with the next piece that the current command's kernels queued. False if none is left.
+  bool begin_nested(Finisher finisher);
   void retire();
   /// In a forked child, drops what had not finished.
   void abandon();
@@ -85,6 +87,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   alignas(kCacheLine) Command* current_;
   Position known_submitted_ = 0;
   std::atomic<Position> completed_ = 0;
+  NestedWork nested_;
 
   // The scheduler's, and changed under its lock.
   alignas(kCacheLine) std::atomic<bool> listed_ = false;

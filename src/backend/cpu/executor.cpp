@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "backend/cpu/device_printf.hpp"
+#include "backend/cpu/nested_work.hpp"
 #include "core/format.hpp"
 #include "core/symbol_name.hpp"
 
@@ -34,6 +35,7 @@ constexpr abi::Services Executor::kServices = {
     .exchange = nullptr,
     .step = nullptr,
     .grid_barrier = grid_barrier,
+    .device_runtime = device_runtime,
 };
 
 constexpr abi::Services Executor::kThreadServices = [] {
@@ -237,6 +239,15 @@ void Executor::release(abi::BlockContext* block, void* memory) {
   if (of(block).device_->heap().release(memory)) return;
   of(block).fault_.detail = "it freed memory that is not a live allocation of the device heap";
   of(block).stop(Kind::IllegalAddress, memory);
+}
+
+std::uint64_t Executor::device_runtime(abi::BlockContext* block, std::uint32_t call, std::uint64_t thread,
+                                       std::uint64_t value) {
+  Executor& self = of(block);
+  const std::uint64_t result = self.run_->nested->serve(
+      *self.run_, self.device_->resources(), static_cast<abi::RuntimeCall>(call), thread, value, self.fault_.detail);
+  if (!self.fault_.detail.empty()) self.stop(Kind::IllegalInstruction);
+  return result;
 }
 
 }  // namespace heddle::cpu

@@ -6,8 +6,11 @@
 #include "backend/cpu/device_state.hpp"
 #include "backend/cpu/fault_handler.hpp"
 #include "backend/cpu/work_counter.hpp"
+#include "core/backend.hpp"
 
 namespace heddle::cpu {
+
+class NestedWork;
 
 /// One launch, with all that running its blocks takes.
 struct KernelRun {
@@ -20,6 +23,8 @@ struct KernelRun {
   std::size_t stack_bytes;  ///< For each stack: a block has one, or in Mode::SuspendingThreads one for each thread.
   unsigned threads = 1;     ///< How many may run its blocks at once.
   mutable std::uint64_t grid_arrivals = 0;  ///< Counts the calls of Services::grid_barrier.
+  backend::Module* module = nullptr;        ///< Has the kernels that it may launch.
+  NestedWork* nested = nullptr;
 };
 
 /// How many blocks of a launch may be suspended at once. It is at least the occupancy that the device reports, so that
@@ -68,6 +73,8 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   static void grid_barrier(abi::BlockContext* block);
   static void* allocate(abi::BlockContext* block, std::uint64_t bytes);
   static void release(abi::BlockContext* block, void* memory);
+  static std::uint64_t device_runtime(abi::BlockContext* block, std::uint32_t call, std::uint64_t thread,
+                                      std::uint64_t value);
 
   Context<Executor> caller_{*this}, own_{*this};
   bool main_started_ = false;

@@ -35,4 +35,5 @@ HEDDLE_EFFECT void __heddle_release(void* memory);
 HEDDLE_EFFECT unsigned long long __heddle_now();
 HEDDLE_EFFECT void __heddle_poll();
 HEDDLE_EFFECT void __heddle_grid_barrier();
+HEDDLE_EFFECT unsigned long __heddle_device_runtime(unsigned call, unsigned long thread, unsigned long value);
 }

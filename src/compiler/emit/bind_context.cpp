@@ -29,6 +29,8 @@ std::optional<size_t> service_of(Primitive which) {
       return offsetof(Services, now);
     case Primitive::GridBarrier:
       return offsetof(Services, grid_barrier);
+    case Primitive::DeviceRuntime:
+      return offsetof(Services, device_runtime);
     case Primitive::Poll:
       return offsetof(Services, poll);
     default:

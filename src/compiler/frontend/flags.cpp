@@ -106,8 +106,7 @@ void add_library(State& state, Text name) {
 }
 
 void set_runtime(State& state, Text value) {
-  // Every copy of the static runtime in a process acts as one, as a shared runtime would.
-  state.link_runtime = choose(value, {"none", "static", "shared"}) != 0;
+  state.runtime = static_cast<Options::Runtime>(choose(value, {"none", "static", "shared"}));
 }
 
 void set_cpu(State& state, Text value) {

@@ -69,7 +69,7 @@ struct Options {
   Words common_flags, host_flags, cuda_flags, link_flags;
   Paths library_directories;
   Words libraries;
-  bool link_runtime = true;
+  enum class Runtime { None, Static, Shared } runtime = Runtime::Static;
 
   bool relocatable_device_code = false;
   bool fuse_multiply_add = true;

@@ -188,7 +188,10 @@ os::Command Toolchain::link(const Options& options, const Words& objects, const 
   for (const fs::path& directory : options.library_directories) command.push_back("-L" + directory.string());
   command.push_back("-L" + (toolkit() / "lib").string());
   for (const std::string& library : options.libraries) command.push_back("-l" + library);
-  if (options.link_runtime && options.goal != Goal::DeviceImage) command.push_back(root / "lib/libheddle.a");
+  const Options::Runtime runtime = options.goal == Goal::DeviceImage ? Options::Runtime::None : options.runtime;
+  if (runtime == Options::Runtime::Static) command.push_back(root / "lib/libheddle.a");
+  if (runtime == Options::Runtime::Shared)
+    append(command, {root / "lib/libheddle.so", "-Xlinker", "-rpath", "-Xlinker", root / "lib"});
   // Clang would ask for libomp.so, which is on the library path only if its own version is installed.
   if (uses_openmp(options)) append(command, {"-fno-openmp", "-l:libomp.so.5"});
   // The system's libm.so brings in libmvec as needed.

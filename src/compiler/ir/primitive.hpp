@@ -41,6 +41,7 @@ enum class Primitive {
   Now,
   Poll,
   GridBarrier,
+  DeviceRuntime,
   Libm,
   /// Ends the kernel with the abi::Stop that is its argument.
   Stop,

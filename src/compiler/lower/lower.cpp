@@ -83,6 +83,15 @@ void internalise(Module& module) {
   }
 }
 
+/// All that device code can do with a kernel's address is launch it, for which abi::NestedRequest wants its number.
+void number_kernels(Module& module, const ProgramInfo& program) {
+  for (const auto [index, info] : enumerate(program.kernels)) {
+    Function* kernel = module.getFunction(info.name);
+    Constant* number = ConstantInt::get(Type::getInt64Ty(module.getContext()), index + 1);
+    kernel->replaceNonMetadataUsesWith(ConstantExpr::getIntToPtr(number, kernel->getType()));
+  }
+}
+
 /// They have served the optimiser, and mean nothing for a vector of threads.
 void remove_hints(Function& function) {
   for (IntrinsicInst* call : collect<IntrinsicInst>(function)) {
@@ -114,6 +123,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   each_function(replace_gpu_instructions);
   forget_restrict_across_barriers(module);
   internalise(module);
+  number_kernels(module, program);
   choose_inlining(module);
   dump(module, "linked");
 

@@ -57,8 +57,9 @@ class LaunchFinder final : public DynamicRecursiveASTVisitor {
     const auto* launch = dyn_cast<CUDAKernelCallExpr>(call);
     if (!launch) {
       calls[callee].push_back(call);
-    } else if (launch->getConfig()->getNumArgs() >= 2) {
-      blocks[callee].push_back(launch->getConfig()->getArg(1));
+    } else if (const unsigned count = launch->getConfig()->getNumArgs(); count >= 4) {
+      // The block is followed by the shared memory and the stream. A launch from a kernel has more before it.
+      blocks[callee].push_back(launch->getConfig()->getArg(count - 3));
     }
     return true;
   }
