@@ -9,7 +9,7 @@ build_packages=(
 )
 # Host code may use OpenMP. Debian allows one version of LLVM's library at a time, and any will do.
 compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h' >/dev/null || build_packages+=(libomp-22-dev)
-test_packages=(libbenchmark-dev libgmock-dev libgtest-dev make python3)
+test_packages=(gdb libbenchmark-dev libgmock-dev libgtest-dev make python3)
 
 fail() {
   echo "$(basename "$0"): $*" >&2

@@ -30,6 +30,7 @@ add_library(heddle STATIC
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_module.cpp
   backend/cpu/cpu_queue.cpp
+  backend/cpu/debugger.cpp
   backend/cpu/device_heap.cpp
   backend/cpu/device_printf.cpp
   backend/cpu/executor.cpp

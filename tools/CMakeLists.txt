@@ -24,7 +24,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(heddle_tool heddle/main.cpp heddle/reports.cpp heddle/run.cpp)
+add_executable(heddle_tool heddle/main.cpp heddle/reports.cpp heddle/run.cpp heddle/under_gdb.cpp)
 set_target_properties(heddle_tool PROPERTIES OUTPUT_NAME heddle)
 target_compile_definitions(heddle_tool PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle_tool PRIVATE heddle heddle_cache CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)

@@ -5,6 +5,10 @@ add_subdirectory(plugin)
 add_library(
   heddle_cpu_compiler STATIC
   cpu_compiler.cpp
+  debug/describe_variables.cpp
+  debug/lower_for_debugger.cpp
+  debug/match_optimised.cpp
+  debug/own_code.cpp
   emit/bind_context.cpp
   emit/emit.cpp
   emit/expand_arithmetic.cpp

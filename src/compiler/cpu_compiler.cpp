@@ -5,8 +5,10 @@
 
 #include <future>
 
+#include "compiler/debug/lower_for_debugger.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/emit/machine.hpp"
+#include "compiler/ir/debuggable.hpp"
 #include "compiler/lower/lower.hpp"
 
 namespace heddle::compiler {
@@ -43,8 +45,11 @@ tl::expected<CpuObjects, std::vector<Diagnostic>> compile_for_cpu(std::string_vi
   if (!module) return failure({"", 0, "the device code cannot be read: " + toString(module.takeError())});
   const Machine machine(*chosen.front(), false);
   IrDump dump(options.dump_directory, "scalar");
-  const auto program =
-      lower(**module, machine.llvm_machine().getTargetTriple(), machine.llvm_machine().createDataLayout(), dump);
+  const Triple& triple = machine.llvm_machine().getTargetTriple();
+  const DataLayout layout = machine.llvm_machine().createDataLayout();
+  const auto program = is_debuggable(**module)
+                           ? lower_for_debugger(**module, triple, layout, dump, options.library_folders)
+                           : lower(**module, triple, layout, dump);
   if (!program) return tl::unexpected(program.error());
 
   // Each further target gets a thread, and therefore a copy of the module in a context of its own.

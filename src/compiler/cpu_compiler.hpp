@@ -24,6 +24,8 @@ struct CpuOptions {
   bool force_thread_mode = false;
   /// Keep the line tables in the objects.
   bool line_info = false;
+  /// Where the headers lie whose functions a debugger need not enter.
+  std::vector<std::string> library_folders;
   /// If not empty, a folder that receives the IR after each step.
   std::string dump_directory;
 };
@@ -52,6 +54,7 @@ std::vector<abi::Isa> all_isas();
 
 /// Compiles what Clang's device pass gives for sm_80 with `-O2 -Xclang -disable-llvm-passes -gline-tables-only`.
 ///
+/// Bitcode with full debug information gives code for a debugger.
 /// Multiplies and adds fuse where the bitcode allows contraction. Safe to call from several threads.
 [[nodiscard]] tl::expected<CpuObjects, std::vector<Diagnostic>> compile_for_cpu(std::string_view device_bitcode,
                                                                                 const CpuOptions& options);

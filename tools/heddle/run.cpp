@@ -9,6 +9,7 @@
 #include "core/cache/fields.hpp"
 #include "core/os/files.hpp"
 #include "core/os/nvidia_files.hpp"
+#include "under_gdb.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -29,6 +30,9 @@ int run(const std::vector<std::string>& words) {
   for (std::string& flag : os::native_gpu_flags()) compiler.push_back(std::move(flag));
   compiler.insert(compiler.end(), words.begin(), separator);
 
+  const bool debugs = std::erase(compiler, "--gdb") > 0;
+  if (debugs) compiler.insert(compiler.end(), {"-G", "-g", "-O0"});
+
   std::string request;
   cache::append_field(request, fs::current_path().native());
   for (const std::string& word : compiler) cache::append_field(request, word);
@@ -41,6 +45,7 @@ int run(const std::vector<std::string>& words) {
   // Run from memory: that needs no cache and leaves nothing behind, and no other process can evict the program first.
   const os::File file = os::File::in_memory(fs::path(program[0]).filename());
   file.write(*build.product);
+  if (debugs) become_gdb(file, program);
   os::become(file.descriptor(), program);
 }
 

@@ -27,8 +27,8 @@ It takes nvcc's flags, among them:
   -ptx  -cubin  -fatbin                             GPU code alone, for NVIDIA's driver API
   -dc  -rdc=true  -dlink                            device code that is linked across files
   -I DIR  -D NAME=VALUE  -U NAME  -std=c++NN        how to read the source
-  -O LEVEL  -g  -Xcompiler FLAGS                    host code (kernels are always optimised)
-  --fmad=false  -lineinfo                           kernels
+  -O LEVEL  -g  -Xcompiler FLAGS                    host code
+  --fmad=false  -lineinfo  -G                       kernels, which are optimised unless -G builds them for gdb
   -arch=sm_NN  -gencode SPEC  -Xptxas FLAGS         GPU code (default: PTX for sm_80 and later)
   -L DIR  -l NAME  -Xlinker FLAGS                   linking
   -M  -MM  -MD  -MMD  -MF FILE  -MT TARGET  -MP     dependency files

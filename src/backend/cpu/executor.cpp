@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "backend/cpu/debugger.hpp"
 #include "backend/cpu/device_printf.hpp"
 #include "backend/cpu/nested_work.hpp"
 #include "core/format.hpp"
@@ -202,6 +203,7 @@ void Executor::catch_fault(int signal, const siginfo_t& info) {
 }
 
 void Executor::stop_service(abi::BlockContext* block, abi::Stop reason) {
+  stop_in_debugger();
   switch (reason) {
     case abi::Stop::StackOverflow:
       of(block).stop(Kind::StackOverflow);
@@ -219,6 +221,7 @@ void Executor::fail_assertion(abi::BlockContext* block, const char* condition, c
   std::fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
                function, at.x, at.y, at.z, thread.x, thread.y, thread.z, condition);
   of(block).fault_.detail = formatted("`{}` at {}:{}", condition, file, line);
+  stop_in_debugger();
   of(block).stop(Kind::Assertion);
 }
 
@@ -238,6 +241,7 @@ void* Executor::allocate(abi::BlockContext* block, std::uint64_t bytes) {
 void Executor::release(abi::BlockContext* block, void* memory) {
   if (of(block).device_->heap().release(memory)) return;
   of(block).fault_.detail = "it freed memory that is not a live allocation of the device heap";
+  stop_in_debugger();
   of(block).stop(Kind::IllegalAddress, memory);
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/emit/bind_context.hpp"
 
 #include "compiler/ir/context.hpp"
+#include "compiler/ir/debuggable.hpp"
 
 namespace heddle::compiler {
 
@@ -110,7 +111,10 @@ void bind_context(Function& function) {
 }
 
 void guard_stack(Function& function, uint64_t callee_bytes) {
-  Builder builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Instruction* start = &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+  // A breakpoint on the function would lie here, and must find the arguments in their places.
+  while (is_debuggable(function) && !start->getDebugLoc() && !start->isTerminator()) start = start->getNextNode();
+  Builder builder(start);
   Value* limit = load_context_pointer(builder, offsetof(BlockContext, stack_limit));
   Value* overflows =
       builder.CreateICmpULT(builder.CreateStackSave(), offset_by(builder, limit, static_cast<int64_t>(callee_bytes)));
@@ -129,6 +133,7 @@ uint64_t estimate_stack_bytes(const Function& function) {
       largest_value = std::max<uint64_t>(largest_value, layout.getTypeAllocSize(instruction.getType()));
     }
   }
+  if (is_debuggable(function)) objects += uint64_t{8} * function.getInstructionCount();  // Its spills share no slots.
   // Spill slots are shared by liveness; abi::kStackReserve is further room for them.
   return objects + largest_value * std::min(function.getInstructionCount(), 512U);
 }

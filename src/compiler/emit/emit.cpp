@@ -13,6 +13,7 @@
 #include "compiler/emit/thread_mode.hpp"
 #include "compiler/emit/vector_mode.hpp"
 #include "compiler/emit/widen_masks.hpp"
+#include "compiler/ir/debuggable.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/lower/arguments.hpp"
 #include "compiler/simt/serialise.hpp"
@@ -101,7 +102,7 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
                                           : emit_variants(*module.getFunction(kernel.name), kernel.block_shapes, target,
                                                           options, dump, report));
   }
-  if (!options.line_info) StripDebugInfo(module);
+  if (!options.line_info && !is_debuggable(module)) StripDebugInfo(module);
   for (Function* callee : callees) guard_stack(*callee, callee_stack_bytes);
   for (Function& function : module) {
     if (function.isDeclaration() || &function == initializer) continue;

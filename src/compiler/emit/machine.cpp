@@ -7,6 +7,8 @@
 
 #include <mutex>
 
+#include "compiler/ir/debuggable.hpp"
+
 namespace heddle::compiler {
 
 using namespace llvm;
@@ -38,6 +40,11 @@ void Machine::adopt(Module& module) const {
     function.addFnAttr("probe-stack", "inline-asm");
     function.setDoesNotThrow();
     function.setUWTableKind(UWTableKind::Async);
+    if (is_debuggable(function)) {
+      function.addFnAttr(Attribute::OptimizeNone);
+      function.addFnAttr(Attribute::NoInline);
+      function.addFnAttr("frame-pointer", "all");
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/emit/thread_mode.hpp"
 
 #include "compiler/ir/context.hpp"
+#include "compiler/ir/debuggable.hpp"
 #include "compiler/simt/polling.hpp"
 #include "compiler/simt/vectors.hpp"
 
@@ -74,11 +75,12 @@ Value* exchange(Builder& builder, CallInst& call) {
 Function* copy_as_entry(Function& kernel, const Twine& suffix) {
   Function* entry = create_entry(kernel, suffix);
   ValueToValueMapTy unused;
-  Function* copy = CloneFunction(&kernel, unused);
+  // A debuggable kernel has no other variant, and a copy would leave its local types behind.
+  Function* copy = is_debuggable(kernel) ? &kernel : CloneFunction(&kernel, unused);
   entry->getEntryBlock().eraseFromParent();
   entry->splice(entry->end(), copy);
   entry->setSubprogram(copy->getSubprogram());
-  copy->eraseFromParent();
+  if (copy != &kernel) copy->eraseFromParent();
   return entry;
 }
 

@@ -159,6 +159,7 @@ class Driver {
                               const std::string& stem) const {
     compiler::CpuOptions cpu = options_.cpu;
     cpu.image_symbol = symbol;
+    cpu.library_folders = {toolchain_.root / "include", toolchain_.root / "cccl", "/usr/include", "/usr/lib"};
     cpu.export_image = options_.goal == Goal::DeviceImage;
     if (!cpu.dump_directory.empty()) {
       if (options_.inputs.size() > 1) cpu.dump_directory += "/" + source.path.filename().string();

@@ -205,7 +205,8 @@ constexpr Flag kFlags[] = {
     // Device code.
     {"fmad", "fmad", Value, [](State& s, Text v) { s.fuse_multiply_add = to_bool(v); }},
     {"use_fast_math", "use_fast_math", Nothing, use_fast_math},
-    {"device-debug", "G", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
+    {"device-debug", "G", Nothing, [](State& s, Text) { s.cpu.line_info = s.device_debug = true; }},
+    {"dopt", "dopt", Value, [](State& s, Text v) { s.always_optimise_kernels = v == "on"; }},
     {"generate-line-info", "lineinfo", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
     {"relocatable-device-code", "rdc", Value, [](State& s, Text v) { s.relocatable_device_code = to_bool(v); }},
 
@@ -250,7 +251,6 @@ constexpr Flag kFlags[] = {
     {"cudafe-options", "Xcudafe", Value, no_effect},
     {"threads", "t", Value, no_effect},
     {"split-compile", "split-compile", Value, no_effect},
-    {"dopt", "dopt", Value, no_effect},
     {"cudadevrt", "cudadevrt", Value, no_effect},
     {"compress-mode", "compress-mode", Value, no_effect},
     {"diag-suppress", "diag-suppress", Value, no_effect},

@@ -1,8 +1,10 @@
 #include "compiler/frontend/managed_variables.hpp"
 
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -59,6 +61,13 @@ void indirect(GlobalVariable& variable) {
   variable.removeDeadConstantUsers();
   if (!variable.use_empty())
     refuse("has its address in an initialiser, but that is not a constant; set it at run time");
+  SmallVector<DIGlobalVariableExpression*, 1> descriptions;
+  variable.getDebugInfo(descriptions);
+  for (const DIGlobalVariableExpression* description : descriptions) {
+    LLVMContext& context = variable.getContext();
+    slot->addDebugInfo(DIGlobalVariableExpression::get(context, description->getVariable(),
+                                                       DIExpression::get(context, {dwarf::DW_OP_deref})));
+  }
   slot->takeName(&variable);
   variable.eraseFromParent();
 }

@@ -73,6 +73,8 @@ struct Options {
 
   bool relocatable_device_code = false;
   bool fuse_multiply_add = true;
+  /// -G, and -dopt=on, which reduces that to -lineinfo.
+  bool device_debug = false, always_optimise_kernels = false;
   compiler::CpuOptions cpu;
   bool cpu_report = false;
   bool gpu_code = true;

@@ -111,6 +111,12 @@ Words device_pass_flags(const Options& options) {
                  "-fno-strict-aliasing", options.fuse_multiply_add ? "-ffp-contract=fast" : "-ffp-contract=off"});
   // The end of a lifetime would route each `break` and `return` through a switch, which hides where it leads.
   append(flags, {"-Xclang", "-disable-lifetime-markers"});
+  // Without this, the line tables would lack the unit that leads a debugger or a profiler to them.
+  flags.emplace_back("--cuda-noopt-device-debug");
+  if (options.device_debug && !options.always_optimise_kernels) {
+    // -O2 stays, so that the source means the same. With it Clang would mark only some instructions as stops.
+    append(flags, {"-g2", "-fstandalone-debug", "-gno-key-instructions"});
+  }
   return flags;
 }
 

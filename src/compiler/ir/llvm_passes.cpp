@@ -3,14 +3,23 @@
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Passes/PassBuilder.h>
 
+#include "compiler/ir/debuggable.hpp"
+
 namespace heddle::compiler {
 
 using namespace llvm;
 
 namespace {
 
+bool may_optimise(StringRef /*pass*/, const Any& unit) {
+  if (const auto* loop = any_cast<const Loop*>(&unit)) return !is_debuggable(*(*loop)->getHeader()->getParent());
+  const auto* function = any_cast<const Function*>(&unit);
+  return !function || !is_debuggable(**function);
+}
+
 struct Analyses {
-  explicit Analyses(TargetMachine* machine) : builder(machine) {
+  explicit Analyses(TargetMachine* machine) : builder(machine, {}, {}, &callbacks) {
+    callbacks.registerShouldRunOptionalPassCallback(may_optimise);
     // The default would add GlobalsAA, which takes a barrier to leave shared arrays alone.
     functions.registerPass([&] {
       AAManager aliases;
@@ -24,6 +33,7 @@ struct Analyses {
     builder.crossRegisterProxies(loops, functions, call_graphs, modules);
   }
 
+  PassInstrumentationCallbacks callbacks;
   PassBuilder builder;
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;

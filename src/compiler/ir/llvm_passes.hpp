@@ -1,4 +1,4 @@
-// Runs LLVM's own passes, named as for `opt -passes`.
+// Runs LLVM's own passes, named as for `opt -passes`. They leave debuggable functions alone.
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>

@@ -1,5 +1,6 @@
 #include "compiler/lower/lower.hpp"
 
+#include "compiler/debug/match_optimised.hpp"
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/ir/primitive.hpp"
@@ -105,7 +106,7 @@ void remove_hints(Function& function) {
 }  // namespace
 
 tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const Triple& triple, const DataLayout& layout,
-                                                         IrDump& dump) {
+                                                         IrDump& dump, const ProgramInfo* optimised) {
   const auto each_function = [&](void (*pass)(Function&)) {
     for (Function& function : module) pass(function);
   };
@@ -135,7 +136,12 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   each_function(split_memory_operations);
   dump(module, "optimised");
 
-  if (auto errors = find_undefined_symbols(module); !errors.empty()) return tl::unexpected(std::move(errors));
+  if (optimised) {
+    match_optimised(module, program, *optimised);
+  } else {
+    if (auto errors = find_undefined_symbols(module); !errors.empty()) return tl::unexpected(std::move(errors));
+    find_unsupported_kernels(module, program);
+  }
   remove_unsupported_kernels(module, program);
   run_llvm_passes(module, kTidy);
   each_function(fuse_multiply_add);

@@ -55,8 +55,8 @@ std::optional<Diagnostic> check_kernel(Function& kernel, KernelInfo& info) {
 
 }  // namespace
 
-std::vector<Diagnostic> find_undefined_symbols(Module& module) {
-  std::vector<Diagnostic> errors;
+SmallVector<GlobalObject*> undefined_symbols(Module& module) {
+  SmallVector<GlobalObject*> symbols;
   for (GlobalObject& symbol : module.global_objects()) {
     if (!symbol.isDeclaration() || symbol.use_empty()) continue;
     const auto* function = dyn_cast<Function>(&symbol);
@@ -64,21 +64,32 @@ std::vector<Diagnostic> find_undefined_symbols(Module& module) {
                  : is_shared_variable(cast<GlobalVariable>(symbol))) {
       continue;
     }
-    std::string message = std::string("the device ") + (function ? "function '" : "variable '") +
-                          demangle(symbol.getName()) +
+    symbols.push_back(&symbol);
+  }
+  return symbols;
+}
+
+std::vector<Diagnostic> find_undefined_symbols(Module& module) {
+  std::vector<Diagnostic> errors;
+  for (const GlobalObject* symbol : undefined_symbols(module)) {
+    std::string message = std::string("the device ") + (isa<Function>(symbol) ? "function '" : "variable '") +
+                          demangle(symbol->getName()) +
                           "' is used but not defined in this file; define it here, or build both files with -dc";
-    const Instruction* use = first_use(symbol);
+    const Instruction* use = first_use(*symbol);
     errors.push_back(use ? diagnose(*use, std::move(message))
                          : Diagnostic{module.getSourceFileName(), 0, std::move(message)});
   }
   return errors;
 }
 
+void find_unsupported_kernels(Module& module, ProgramInfo& program) {
+  for (KernelInfo& info : program.kernels) info.unsupported = check_kernel(*module.getFunction(info.name), info);
+}
+
 void remove_unsupported_kernels(Module& module, ProgramInfo& program) {
-  for (KernelInfo& info : program.kernels) {
-    Function* kernel = module.getFunction(info.name);
-    info.unsupported = check_kernel(*kernel, info);
+  for (const KernelInfo& info : program.kernels) {
     if (!info.unsupported) continue;
+    Function* kernel = module.getFunction(info.name);
     kernel->replaceAllUsesWith(Constant::getNullValue(kernel->getType()));
     kernel->eraseFromParent();
   }

@@ -6,10 +6,14 @@
 
 namespace heddle::compiler {
 
-/// One error for each device function or variable that is used but defined nowhere.
+/// The device functions and variables that are used but defined nowhere.
+llvm::SmallVector<llvm::GlobalObject*> undefined_symbols(llvm::Module& module);
+/// One error for each of them.
 std::vector<Diagnostic> find_undefined_symbols(llvm::Module& module);
 
-/// Marks each kernel that can reach an unsupported construct, and removes its code. The other kernels are unharmed.
+/// Marks each kernel that can reach an unsupported construct.
+void find_unsupported_kernels(llvm::Module& module, ProgramInfo& program);
+/// Removes the code of the marked kernels. The other kernels are unharmed.
 void remove_unsupported_kernels(llvm::Module& module, ProgramInfo& program);
 
 }  // namespace heddle::compiler

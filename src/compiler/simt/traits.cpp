@@ -1,6 +1,7 @@
 #include "compiler/simt/traits.hpp"
 
 #include "compiler/ir/call_graph.hpp"
+#include "compiler/ir/debuggable.hpp"
 #include "compiler/ir/primitive.hpp"
 #include "compiler/ir/source_location.hpp"
 #include "compiler/simt/polling.hpp"
@@ -32,6 +33,10 @@ KernelTraits find_traits(Function& kernel) {
   const auto obstruct = [&](const Instruction& at, const char* reason) {
     if (!traits.obstacle) traits.obstacle = diagnose(at, reason);
   };
+  if (is_debuggable(kernel)) {
+    obstruct(kernel.front().front(), "-G builds it for a debugger");
+    traits.suspends = true;  // Then each thread is a call, with a frame of its own.
+  }
   const SetVector<Function*> functions = reachable_functions(kernel);
   for (Function* function : functions) {
     if (function->isDeclaration()) continue;
