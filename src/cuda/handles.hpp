@@ -21,6 +21,7 @@ class Handles {
   }
   std::vector<std::shared_ptr<T>> all() const {
     std::vector<std::shared_ptr<T>> objects;
+    objects.reserve(live_.size());
     for (const auto& [handle, object] : live_) objects.push_back(object);
     return objects;
   }

@@ -38,14 +38,14 @@ int new_file() { return memfd_create("heddle-shared", MFD_CLOEXEC); }
 }  // namespace
 
 LaunchResult<std::shared_ptr<const SharedPages>> SharedPages::create(std::size_t bytes) {
-  const std::shared_ptr<SharedPages> pages(new SharedPages(new_file()));
+  std::shared_ptr<SharedPages> pages(new SharedPages(new_file()));
   if (pages->descriptor_ < 0 || ftruncate(pages->descriptor_, static_cast<off_t>(bytes)) != 0) return failure("create");
   HEDDLE_TRY(pages->map(bytes, nullptr));
   return pages;
 }
 
 LaunchResult<std::shared_ptr<const SharedPages>> SharedPages::in_place_of(std::span<std::byte> pages) {
-  const std::shared_ptr<SharedPages> shared(new SharedPages(new_file()));
+  std::shared_ptr<SharedPages> shared(new SharedPages(new_file()));
   if (shared->descriptor_ < 0) return failure("create");
   for (std::span<const std::byte> rest = pages; !rest.empty();) {
     const ssize_t written = write(shared->descriptor_, rest.data(), rest.size());
