@@ -52,25 +52,36 @@ install_missing() {
   as_root "${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null
 }
 
-# Fetches Thrust, CUB and libcu++ into build/cccl, unless the pinned version is there.
-install_cccl() {
-  local pin=$root/scripts/cccl.txt folder=$root/build/cccl staging=$root/build/cccl-download
-  cmp -s "$pin" "$folder/cccl.txt" && return
-  echo "Installing Thrust, CUB and libcu++ into $folder" >&2
+# install_wheel NAME TITLE PATH: puts the folder PATH of the wheel that scripts/NAME.txt pins at build/NAME, unless that
+# version is there.
+install_wheel() {
+  local pin=$root/scripts/$1.txt folder=$root/build/$1 staging=$root/build/$1-download
+  cmp -s "$pin" "$folder/$1.txt" && return
+  echo "Installing $2 into $folder" >&2
   python3 -m pip --version &>/dev/null || (install_missing ca-certificates python3-pip) || return
   rm -rf "$staging" && mkdir -p "$staging" &&
     PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --retries 1 --timeout 15 \
       --no-user --no-deps --no-compile --only-binary :all: --require-hashes --requirement "$pin" --target "$staging" >&2 &&
-    cp "$pin" "$staging/nvidia/cu13/include/cccl/" &&
-    rm -rf "$folder" && mv "$staging/nvidia/cu13/include/cccl" "$folder" && rm -r "$staging"
+    cp "$pin" "$staging/$3/" &&
+    rm -rf "$folder" && mv "$staging/$3" "$folder" && rm -r "$staging"
 }
 
-# All else works without CCCL. After a failure, which leaves the staging folder behind, this waits a day to try again.
-try_to_install_cccl() {
-  [[ -z $(find "$root/build/cccl-download" -maxdepth 0 -mtime 0 2>/dev/null) ]] || return 0
-  install_cccl && return
-  mkdir -p "$root/build/cccl-download" && touch "$root/build/cccl-download"
-  echo "Carrying on without Thrust, CUB and libcu++; run scripts/install-cccl when this machine is online." >&2
+install_cccl() { install_wheel cccl "Thrust, CUB and libcu++" nvidia/cu13/include/cccl; }
+install_openblas() { install_wheel openblas OpenBLAS scipy_openblas32/lib; }
+
+# try_to_install NAME CONSEQUENCE: all else works without it. After a failure, which leaves the staging folder behind,
+# this waits a day to try again.
+try_to_install() {
+  [[ -z $(find "$root/build/$1-download" -maxdepth 0 -mtime 0 2>/dev/null) ]] || return 1
+  "install_$1" && return
+  mkdir -p "$root/build/$1-download" && touch "$root/build/$1-download"
+  echo "Carrying on $2; run scripts/install-$1 when this machine is online." >&2
+  return 1
+}
+
+try_to_install_wheels() {
+  try_to_install cccl "without Thrust, CUB and libcu++" || true
+  try_to_install openblas "with Debian's older OpenBLAS" || (install_missing libopenblas0-pthread) || true
 }
 
 # configure NAME=VALUE...: runs CMake unless build/ already has these settings.
