@@ -23,11 +23,14 @@ add_library(heddle STATIC
   core/fork.cpp
   core/format.cpp
   core/os/shared_pages.cpp
+  core/os/private_library.cpp
   core/settings.cpp
   core/symbol_name.cpp
   backend/discover.cpp
+  backend/cpu/blas_library.cpp
   backend/cpu/block_threads.cpp
   backend/cpu/cpu_backend.cpp
+  backend/cpu/cpu_blas.cpp
   backend/cpu/cpu_module.cpp
   backend/cpu/cpu_queue.cpp
   backend/cpu/debugger.cpp
@@ -38,14 +41,19 @@ add_library(heddle STATIC
   backend/cpu/host_resources.cpp
   backend/cpu/mapping.cpp
   backend/cpu/nested_work.cpp
+  backend/cpu/parallel.cpp
+  backend/cpu/quadratic_forms.cpp
   backend/cpu/scheduler.cpp
+  backend/cpu/sparse.cpp
   backend/cpu/transfer.cpp
   backend/nvidia/context.cpp
   backend/nvidia/driver.cpp
   backend/nvidia/gpu_backend.cpp
+  backend/nvidia/gpu_blas.cpp
   backend/nvidia/gpu_module.cpp
   backend/nvidia/gpu_queue.cpp
   backend/nvidia/library.cpp
+  backend/nvidia/math_library.cpp
   backend/nvidia/nvrtc.cpp
   backend/nvidia/ptx_image.cpp
   backend/nvidia/replayer.cpp
@@ -64,6 +72,13 @@ add_library(heddle STATIC
   runtime/server.cpp
   runtime/shared_event.cpp
   runtime/stream.cpp
+  linalg/calibrate.cpp
+  linalg/cost_model.cpp
+  linalg/dispatch.cpp
+  linalg/factorisations.cpp
+  linalg/gpu.cpp
+  linalg/host_engine.cpp
+  linalg/products.cpp
   cuda/allocation_api.cpp
   cuda/allocations.cpp
   cuda/array_api.cpp
@@ -71,6 +86,11 @@ add_library(heddle STATIC
   cuda/capture_api.cpp
   cuda/context.cpp
   cuda/copy_api.cpp
+  cuda/cublas_api.cpp
+  cuda/cublas_gemm.cpp
+  cuda/curand_api.cpp
+  cuda/cusolver_api.cpp
+  cuda/cusparse_api.cpp
   cuda/device_api.cpp
   cuda/graph_api.cpp
   cuda/graph_launch_api.cpp
@@ -80,8 +100,10 @@ add_library(heddle STATIC
   cuda/hints.cpp
   cuda/images.cpp
   cuda/kernel_api.cpp
+  cuda/library_call.cpp
   cuda/per_thread_api.cpp
   cuda/pool_api.cpp
+  cuda/routine.cpp
   cuda/sharing_api.cpp
   cuda/status.cpp
   cuda/stream_api.cpp
@@ -93,6 +115,9 @@ add_library(heddle STATIC
   ${stack_switch})
 set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS
                             HEDDLE_BUILT_COMPILER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddlecc")
+set_source_files_properties(backend/cpu/blas_library.cpp PROPERTIES COMPILE_DEFINITIONS
+                            HEDDLE_BUILT_BLAS="${PROJECT_BINARY_DIR}/openblas/libscipy_openblas.so")
+set_source_files_properties(backend/cpu/cpu_blas.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # A program and its shared libraries may each link a copy. With their symbols visible the loader makes them one, so
 # that they share the device, its memory and its default stream.
 set_target_properties(heddle PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN ON)

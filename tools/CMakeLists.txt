@@ -7,9 +7,11 @@ file(MAKE_DIRECTORY ${toolkit}/bin ${toolkit}/lib ${toolkit}/nvvm/libdevice)
 file(CREATE_LINK ../../bin/heddlecc ${toolkit}/bin/nvcc SYMBOLIC)
 file(CREATE_LINK ../include/cuda ${toolkit}/include SYMBOLIC)
 file(CREATE_LINK lib ${toolkit}/lib64 SYMBOLIC)
-file(CREATE_LINK ../../lib/libheddle.a ${toolkit}/lib/libcudart_static.a SYMBOLIC)
-# Makefiles often link with a C compiler, which would leave out the libraries that the runtime and kernels need.
-file(CONFIGURE OUTPUT ${toolkit}/lib/libcudart.so CONTENT "INPUT(libcudart_static.a AS_NEEDED(-lstdc++ -lm))\n")
+foreach(library cudart cublas curand cusolver cusparse)
+  file(CREATE_LINK ../../lib/libheddle.a ${toolkit}/lib/lib${library}_static.a SYMBOLIC)
+  # Makefiles often link with a C compiler, which would leave out the libraries that the runtime and kernels need.
+  file(CONFIGURE OUTPUT ${toolkit}/lib/lib${library}.so CONTENT "INPUT(libcudart_static.a AS_NEEDED(-lstdc++ -lm))\n")
+endforeach()
 # CMake 3.25 cannot find a toolkit that lacks nvToolsExt.
 foreach(empty cudadevrt cuda nvToolsExt)
   file(CONFIGURE OUTPUT ${toolkit}/lib/lib${empty}.a CONTENT "!<arch>\n")
@@ -24,7 +26,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(heddle_tool heddle/main.cpp heddle/reports.cpp heddle/run.cpp heddle/under_gdb.cpp)
+add_executable(heddle_tool heddle/calibration.cpp heddle/main.cpp heddle/reports.cpp heddle/run.cpp heddle/under_gdb.cpp)
 set_target_properties(heddle_tool PROPERTIES OUTPUT_NAME heddle)
 target_compile_definitions(heddle_tool PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle_tool PRIVATE heddle heddle_cache CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)

@@ -1,4 +1,5 @@
-// cuRAND's interface for kernels: distributions over the XORWOW and Philox generators. Host code can call it too.
+// cuRAND's interface for kernels: distributions over the XORWOW, Philox and Sobol generators. Host code can call it
+// too.
 #pragma once
 #define CURAND_KERNEL_H_
 
@@ -17,6 +18,7 @@ __HEDDLE_RANDOM float to_uniform(unsigned bits) { return bits * float(kStep32) +
 __HEDDLE_RANDOM double to_uniform(unsigned low, unsigned high) {
   return (low ^ static_cast<unsigned long long>(high) << 21) * kStep53 + kStep53 / 2;
 }
+__HEDDLE_RANDOM double to_uniform(unsigned long long bits) { return (bits >> 11) * kStep53 + kStep53 / 2; }
 
 template <class State>
 __HEDDLE_RANDOM double fine_uniform(State* state) {
@@ -48,6 +50,13 @@ __HEDDLE_RANDOM double curand_uniform_double(curandStateXORWOW* state) { return 
 __HEDDLE_RANDOM double curand_uniform_double(curandStatePhilox4_32_10* state) {
   return (curand(state) + 1.0) * __heddle::kStep32;
 }
+__HEDDLE_RANDOM double curand_uniform_double(curandStateSobol32* state) {
+  return (curand(state) + 1.0) * __heddle::kStep32;
+}
+__HEDDLE_RANDOM float curand_uniform(curandStateSobol64* state) {
+  return __heddle::to_uniform(static_cast<unsigned>(curand(state) >> 32));
+}
+__HEDDLE_RANDOM double curand_uniform_double(curandStateSobol64* state) { return __heddle::to_uniform(curand(state)); }
 
 template <class State>
 __HEDDLE_RANDOM float2 curand_normal2(State* state) {

@@ -69,12 +69,12 @@ TEST_F(CommandLine, SplitsListsAsNvccDoes) {
 
 TEST_F(CommandLine, KeepsNvidiasFilesOut) {
   write("toolkit/include/crt/host_config.h", "");
-  const Options options =
-      parse(Words{"-I", at("toolkit/include"), "-lcudart", "-lcuda", "-lcublas", at("toolkit/libcudart_static.a")});
+  const Options options = parse(Words{"-I", at("toolkit/include"), "-lcudart", "-lcuda", "-lcublas", "-lcufft",
+                                      at("toolkit/libcudart_static.a")});
   EXPECT_THAT(options.common_flags, IsEmpty());
   EXPECT_THAT(options.libraries, IsEmpty());
   EXPECT_EQ(options.inputs.size(), 1U);
-  EXPECT_THAT(options.warnings, ElementsAre(HasSubstr("'cublas' is not supported yet")));
+  EXPECT_THAT(options.warnings, ElementsAre(HasSubstr("'cufft' is not supported yet")));
 }
 
 TEST_F(CommandLine, ReadsResponseFilesHoweverTheyWereSaved) {

@@ -30,7 +30,8 @@ int report_as_asked(int argc, char** argv) {
     return command;
   };
   add_report("devices", "List the devices and their limits", devices);
-  add_report("doctor", "Check the settings, the cache, the device and the compiler", doctor);
+  add_report("doctor", "Check the settings, the cache, the device, the compiler and BLAS", doctor);
+  add_report("calibrate", "Measure linear algebra on each device, and show where a GPU starts to win", calibrate);
   add_report("explain", "Say what an error code means", [&] { return explain(code); })
       ->add_option("code", code, "A number, or a name such as cudaErrorIllegalAddress")
       ->required();

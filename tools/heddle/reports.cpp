@@ -6,10 +6,13 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "backend/cpu/blas_library.hpp"
+#include "backend/nvidia/math_library.hpp"
 #include "core/backend.hpp"
 #include "core/cache/disk_cache.hpp"
 #include "heddle/compile.hpp"
 #include "heddle/heddle.hpp"
+#include "linalg/dispatch.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -42,6 +45,11 @@ void add_finding(Report& report, const char* topic, const char* status, const st
   report.json["checks"].push_back({{"topic", topic}, {"status", status}, {"detail", detail}});
   report.text += fmt::format("{:<8} {:<9} {}\n", status, topic, detail);
   report.healthy &= std::string_view(status) != "error";
+}
+
+void add_findings(Report& report, const std::vector<backend::Finding>& findings) {
+  for (const auto& [topic, needs_attention, detail] : findings)
+    add_finding(report, topic, needs_attention ? "warning" : "ok", detail);
 }
 
 void check_settings(Report& report) {
@@ -111,15 +119,16 @@ Report doctor() {
   const Report cache = cache_status(false);
   add_finding(report, "cache", cache.healthy ? "ok" : "warning", cache.text.substr(0, cache.text.size() - 1));
 
-  for (const auto& [topic, needs_attention, detail] : backend::examine(settings().value_or(Settings()))) {
-    add_finding(report, topic, needs_attention ? "warning" : "ok", detail);
-  }
+  add_findings(report, backend::examine(settings().value_or(Settings())));
 
   if (const Result<DeviceChoice> choice = Device::choose()) {
     add_finding(report, "device", "ok", choice->device.properties().name + ": " + choice->reason);
     const Result<> tried = try_a_kernel(choice->device);
     add_finding(report, "compiler", tried ? "ok" : "error",
                 compiler_path() + ": " + (tried ? "a test kernel gives the right result" : tried.error().message()));
+    add_findings(report, cpu::report_on_blas());
+    if (!linalg::gpus().empty()) add_findings(report, nvidia::report_on_math_libraries());
+    add_findings(report, {check_calibration()});
   } else {
     add_finding(report, "device", "error", choice.error().message());
   }

@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "core/backend.hpp"
+
 namespace heddle::tool {
 
 /// The same facts for programs and for people.
@@ -20,5 +22,9 @@ Report doctor();
 /// `code` is a number, or any spelling of a name.
 Report explain(const std::string& code);
 Report cache_status(bool clear);
+Report calibrate();
+
+/// Whether linear algebra has the figures that it needs to choose a device.
+backend::Finding check_calibration();
 
 }  // namespace heddle::tool

@@ -1,4 +1,4 @@
-// cuRAND's XORWOW and Philox generators. They give the same sequences as NVIDIA's.
+// cuRAND's XORWOW, Philox and Sobol generators. They give the same sequences as NVIDIA's.
 #pragma once
 
 #include "../vector_functions.h"
@@ -157,4 +157,42 @@ __HEDDLE_RANDOM void curand_init(unsigned long long seed, unsigned long long seq
                                  curandStatePhilox4_32_10* state) {
   *state = {{}, 0, sequence, seed, 0, {}};
   skipahead(offset, state);
+}
+
+namespace __heddle {
+
+/// One dimension of Sobol's sequence, in the order of the Gray code.
+template <class Word>
+struct Sobol {
+  static constexpr int kBits = 8 * sizeof(Word);
+  Word index, point, directions[kBits];
+};
+
+}  // namespace __heddle
+
+typedef __heddle::Sobol<unsigned> curandStateSobol32, curandStateSobol32_t;
+typedef __heddle::Sobol<unsigned long long> curandStateSobol64, curandStateSobol64_t;
+
+template <class Word>
+__HEDDLE_RANDOM void skipahead(unsigned long long count, __heddle::Sobol<Word>* state) {
+  state->index += count;
+  state->point = 0;
+  Word code = state->index ^ state->index >> 1;
+  for (int bit = 0; code != 0; ++bit, code >>= 1) {
+    if (code & 1) state->point ^= state->directions[bit];
+  }
+}
+
+template <class Word>
+__HEDDLE_RANDOM void curand_init(const Word* directions, unsigned long long offset, __heddle::Sobol<Word>* state) {
+  for (int bit = 0; bit < state->kBits; ++bit) state->directions[bit] = directions[bit];
+  state->index = 0;
+  skipahead(offset, state);
+}
+
+template <class Word>
+__HEDDLE_RANDOM Word curand(__heddle::Sobol<Word>* state) {
+  const Word point = state->point;
+  state->point ^= state->directions[__builtin_ctzll(++state->index | 1ull << (state->kBits - 1))];
+  return point;
 }

@@ -28,6 +28,7 @@ constexpr Names kNames[] = {
     {"cuBLAS", {"libcublas.so.13", "libcublas.so.12"}},
     {"cuSOLVER", {"libcusolver.so.12", "libcusolver.so.11"}},
     {"cuSPARSE", {"libcusparse.so.12"}},
+    {"cuRAND", {"libcurand.so.10"}},
 };
 
 std::vector<fs::path> folders_for(LibraryKind kind) {

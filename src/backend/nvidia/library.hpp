@@ -10,7 +10,7 @@
 
 namespace heddle::nvidia {
 
-enum class LibraryKind { Driver, Nvrtc, Cublas, Cusolver, Cusparse };
+enum class LibraryKind { Driver, Nvrtc, Cublas, Cusolver, Cusparse, Curand };
 
 /// Such as "cuBLAS".
 const char* name_of(LibraryKind kind);

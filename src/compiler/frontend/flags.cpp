@@ -282,7 +282,8 @@ std::span<const Flag> all_flags() { return kFlags; }
 
 bool drop_nvidia_library(Options& options, std::string_view name) {
   if (llvm::Regex("^(cuda|cudart|cudart_static|cudadevrt|culibos|nvToolsExt)$").match(name)) return true;
-  if (!llvm::Regex("^(cublas(Lt)?|cusparse|cusolver|curand|cufftw?|cudnn|nccl|nvrtc|nvJitLink|nvjpeg|"
+  if (llvm::Regex("^(cublas|curand|cusolver|cusparse)(_static)?$").match(name)) return true;
+  if (!llvm::Regex("^(cublasLt|cufftw?|cudnn|nccl|nvrtc|nvJitLink|nvjpeg|"
                    "npp(c|s|i[a-z]*))(_static)?$")
            .match(name)) {
     return false;

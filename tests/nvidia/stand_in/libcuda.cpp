@@ -784,3 +784,18 @@ auto exported(void (*)(P...), auto call) -> Status (*)(P...) {
 #include "backend/nvidia/driver_functions.def"
 
 extern "C" __attribute__((visibility("default"))) Control* stand_in_control() { return &control(); }
+
+// For stand-ins of the libraries above the driver.
+
+/// Queues `step`, under the rules of a driver function called `name`.
+extern "C" __attribute__((visibility("default"))) Status stand_in_enqueue(const char* name, cu::Stream stream,
+                                                                          const std::function<void()>& step) {
+  return enter(name, [&] { find<Stream>(stream).work->add(step); });
+}
+
+/// Where a queued step finds these bytes, or null unless they are all in one allocation.
+extern "C" __attribute__((visibility("default"))) void* stand_in_contents(std::byte* address, size_t bytes) {
+  const Memory* memory = memory_at(cu::address_of(address));
+  if (!memory || address + bytes > memory->address + memory->bytes) return nullptr;
+  return memory->contents + (address - memory->address);
+}
