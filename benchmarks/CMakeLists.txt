@@ -1,5 +1,6 @@
 find_package(benchmark REQUIRED)
 
+add_subdirectory(linalg)
 add_subdirectory(runtime)
 
 add_executable(compile_benchmark compile_benchmark.cpp)
