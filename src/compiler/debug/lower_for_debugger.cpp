@@ -16,7 +16,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower_for_debugger(Module& mo
   std::unique_ptr<Module> copy = CloneModule(module);
   stripNonLineTableDebugInfo(*copy);
   IrDump no_dump("", "");
-  const auto optimised = lower(*copy, triple, layout, no_dump);
+  auto optimised = lower(*copy, triple, layout, no_dump);
   if (!optimised) return optimised;
   copy.reset();
 
