@@ -194,7 +194,7 @@ TYPED_TEST(Operations, TriangularSolves) {
 
 TYPED_TEST(Operations, SparseProducts) {
   for (int round = 0; round < kRounds; ++round) {
-    this->template check_sparse<std::int32_t>(this->size(), this->size(), this->size(5));
+    this->template check_sparse<std::int32_t>(this->size(), this->size(), this->size(20));
     this->template check_sparse<std::int64_t>(this->size(), this->size(), this->size(5));
   }
   for (const Index width : {1, 3}) this->template check_sparse<std::int32_t>(9001, 500, width);

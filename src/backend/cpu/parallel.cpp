@@ -115,7 +115,7 @@ int blas_threads() {
 int threads_for(double flops, double bytes) {
   // Each is about 5 microseconds of a core, which handing work over would otherwise eat.
   constexpr double kLeastFlops = 2e5, kLeastBytes = 1e5;
-  const double shares = flops / kLeastFlops + bytes / kLeastBytes;
+  const double shares = flops * (1 / kLeastFlops) + bytes * (1 / kLeastBytes);
   return shares < 2 || in_parallel_for ? 1 : static_cast<int>(std::min<double>(shares, blas_threads()));
 }
 

@@ -38,8 +38,16 @@ class Forms {
       Vector squares[kMostChunk];
       std::fill_n(squares, chunk, Vector{});
       const T* strip = strips_.data();
-      for (Index end = order_; end > 0; strip += end * kStrip, end -= kStrip)
-        for (Index top = 0; top < rows.rows; top += kTileRows) add_tile(rows, top, strip, end, squares + top);
+      for (Index end = order_; end > 0; strip += end * kStrip, end -= kStrip) {
+        for (Index top = 0; top < rows.rows; top += kTileRows) {
+          add_tile(rows, top, strip, end, squares + top);
+          // Each tile fetches a like part of the next chunk.
+          for (Index i = first + chunk + top; copy.empty() && i < std::min(first + chunk + top + kTileRows, x.rows);
+               ++i)
+            for (Index j = end - 1; j >= std::max<Index>(end - kStrip, 0); j -= kLine)
+              __builtin_prefetch(&x(i, j), 0, 2);
+        }
+      }
       for (Index i = 0; i < rows.rows; ++i) {
         T sum = 0;
         for (Index lane = 0; lane < kLanes; ++lane) sum += squares[i][lane];
@@ -51,6 +59,7 @@ class Forms {
  private:
   using Vector [[gnu::vector_size(kVectorBytes)]] = T;
   static constexpr Index kLanes = kVectorBytes / sizeof(T), kStrip = 2 * kLanes, kMostChunk = 32 * kTileRows;
+  static constexpr Index kLine = 64 / sizeof(T);
 
   /// Past the last row, it works on that row again.
   [[gnu::always_inline]] static void add_tile(const MatrixView<const T>& x, Index top, const T* strip, Index depth,

@@ -55,15 +55,17 @@ struct Structure {
   Index rows, cols, nonzeros, base;
 };
 
-template <class T>
-void add_row(const MatrixView<T>& to, Index to_row, T factor, const MatrixView<const T>& from, Index from_row) {
-  T* __restrict target = &to(to_row);
-  const T* __restrict source = &from(from_row);
-  if (to.col_stride == 1 && from.col_stride == 1) {
-    for (Index j = 0; j < to.cols; ++j) target[j] += factor * source[j];
-  } else {
-    for (Index j = 0; j < to.cols; ++j) target[j * to.col_stride] += factor * source[j * from.col_stride];
-  }
+/// Calls `body` with a function from an entry to its element in the column `v`. Those loads mostly miss the cache, and
+/// the fewer instructions lie between them the more are in flight, so the usual case has a function of its own.
+template <class T, class I, class Body>
+void with_elements(const Structure<I>& a, const MatrixView<T>& v, Body body) {
+  if (v.row_stride != 1 || a.base != 0) return body([&](Index entry) -> T& { return v(a.column(entry)); });
+  body([columns = a.columns, data = v.data, cols = static_cast<std::size_t>(a.cols)](Index entry) -> T& {
+    const Index column = columns[entry];
+    if (static_cast<std::size_t>(column) >= cols) [[unlikely]]
+      out_of_range("column index", entry, column, 0, static_cast<Index>(cols) - 1);
+    return data[column];
+  });
 }
 
 template <class T>
@@ -71,7 +73,18 @@ bool suits_whole_rows(const MatrixView<T>& m) {
   return m.cols > 1 && m.col_stride == 1;
 }
 
-// The operands come by value, so that the compiler knows that no store changes them.
+/// Cuts `cols` into bands that fit in registers, and calls `body` with each one's start, and its width as a constant.
+template <int kWidth = 8, class Body>
+void for_bands(Index first, Index cols, const Body& body) {
+  for (; cols - first >= kWidth; first += kWidth) body(first, std::integral_constant<int, kWidth>());
+  if constexpr (kWidth > 1) for_bands<kWidth - 1>(first, cols, body);
+}
+
+/// Rows are taken this many at a time, so that their entries stay in the cache from one band to the next.
+constexpr Index kRowsAtOnce = 32;
+
+// The operands come by value, so that the compiler knows that no store changes them. The loops are not inlined,
+// since among their callers' variables they run short of registers.
 // NOLINTBEGIN(performance-unnecessary-value-param)
 
 /// `rows` of C = alpha AB + beta C.
@@ -79,20 +92,30 @@ template <class T, class I>
 void gather(T alpha, const Structure<I> a, const T* values, const MatrixView<const T> b, T beta, const MatrixView<T> c,
             Range rows) {
   if (suits_whole_rows(b)) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      CpuBlas<T>::scale(beta, c.block(i, 0, 1, c.cols));
-      const Range entries = a.entries(i);
-      for (Index e = entries.first; e < entries.end(); ++e) add_row(c, i, alpha * values[e], b, a.column(e));
+    for (Index top = rows.first; top < rows.end(); top += kRowsAtOnce) {
+      for_bands(0, c.cols, [=](Index first, auto width) __attribute__((noinline)) {
+        for (Index i = top; i < std::min(top + kRowsAtOnce, rows.end()); ++i) {
+          const Range entries = a.entries(i);
+          T sums[width] = {};
+          for (Index e = entries.first; e < entries.end(); ++e) {
+            const T* const row = &b(a.column(e), first);
+            for (int j = 0; j < width; ++j) sums[j] += values[e] * row[j];
+          }
+          for (int j = 0; j < width; ++j) c(i, first + j) = alpha * sums[j] + (beta == 0 ? 0 : beta * c(i, first + j));
+        }
+      });
     }
     return;
   }
   for (Index j = 0; j < c.cols; ++j) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      const Range entries = a.entries(i);
-      T sum = 0;
-      for (Index e = entries.first; e < entries.end(); ++e) sum += values[e] * b(a.column(e), j);
-      c(i, j) = beta == 0 ? alpha * sum : alpha * sum + beta * c(i, j);
-    }
+    with_elements(a, b.block(0, j, b.rows, 1), [=](auto element) __attribute__((noinline)) {
+      for (Index i = rows.first; i < rows.end(); ++i) {
+        const Range entries = a.entries(i);
+        T sum = 0;
+        for (Index e = entries.first; e < entries.end(); ++e) sum += values[e] * element(e);
+        c(i, j) = beta == 0 ? alpha * sum : alpha * sum + beta * c(i, j);
+      }
+    });
   }
 }
 
@@ -100,17 +123,30 @@ void gather(T alpha, const Structure<I> a, const T* values, const MatrixView<con
 template <class T, class I>
 void scatter(T alpha, const Structure<I> a, const T* values, const MatrixView<const T> b, const MatrixView<T> c,
              Range rows) {
-  const bool whole_rows = suits_whole_rows(c);
-  for (Index j = 0; j < (whole_rows ? 1 : c.cols); ++j) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      const Range entries = a.entries(i);
-      if (whole_rows) {
-        for (Index e = entries.first; e < entries.end(); ++e) add_row(c, a.column(e), alpha * values[e], b, i);
-      } else {
-        const T factor = alpha * b(i, j);
-        for (Index e = entries.first; e < entries.end(); ++e) c(a.column(e), j) += values[e] * factor;
-      }
+  if (suits_whole_rows(c)) {
+    for (Index top = rows.first; top < rows.end(); top += kRowsAtOnce) {
+      for_bands(0, c.cols, [=](Index first, auto width) __attribute__((noinline)) {
+        for (Index i = top; i < std::min(top + kRowsAtOnce, rows.end()); ++i) {
+          const Range entries = a.entries(i);
+          T factors[width];
+          for (int j = 0; j < width; ++j) factors[j] = alpha * b(i, first + j);
+          for (Index e = entries.first; e < entries.end(); ++e) {
+            T *const row = &c(a.column(e), first), value = values[e];
+            for (int j = 0; j < width; ++j) row[j] += value * factors[j];
+          }
+        }
+      });
     }
+    return;
+  }
+  for (Index j = 0; j < c.cols; ++j) {
+    with_elements(a, c.block(0, j, c.rows, 1), [=](auto element) __attribute__((noinline)) {
+      for (Index i = rows.first; i < rows.end(); ++i) {
+        const Range entries = a.entries(i);
+        const T factor = alpha * b(i, j);
+        for (Index e = entries.first; e < entries.end(); ++e) element(e) += values[e] * factor;
+      }
+    });
   }
 }
 
@@ -123,8 +159,9 @@ void product(T alpha, const SparseMatrix& matrix, const MatrixView<const T>& b, 
   if (matrix.format == SparseMatrix::Format::Coo) {
     CpuBlas<T>::scale(beta, c);
     for (Index e = 0; e < a.nonzeros; ++e) {
-      const Index row = a.coordinate_row(e), col = a.column(e);
-      add_row(c, matrix.transposed ? col : row, alpha * values[e], b, matrix.transposed ? row : col);
+      Index row = a.coordinate_row(e), col = a.column(e);
+      if (matrix.transposed) std::swap(row, col);
+      for (Index j = 0; j < c.cols; ++j) c(row, j) += alpha * values[e] * b(col, j);
     }
     return;
   }
