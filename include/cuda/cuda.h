@@ -8,4 +8,7 @@
 
 #define CUDA_VERSION 13000
 
+/* Programs compare the Runtime API's results with this. */
+typedef enum cudaError_enum { CUDA_SUCCESS = 0 } CUresult;
+
 #endif

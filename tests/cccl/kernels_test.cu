@@ -1,6 +1,7 @@
 // CUB's block-wide and warp-wide parts, and libcu++, in kernels of our own.
-#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
 #include <gtest/gtest.h>
+#include <thrust/system/cuda/detail/core/triple_chevron_launch.h>
 
 #include <algorithm>
 #include <cub/block/block_load.cuh>
@@ -11,6 +12,7 @@
 #include <cuda/annotated_ptr>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/devices>
 #include <cuda/pipeline>
 #include <cuda/std/chrono>
 #include <cuda/std/complex>
@@ -109,6 +111,26 @@ __global__ void read_clock(int* data) {
   if (threadIdx.x == 0) data[0] = duration_cast<hours>(system_clock::now().time_since_epoch()).count();
 }
 TEST(Libcudacxx, TheClockCountsNanosecondsSince1970) { EXPECT_NEAR(run(read_clock)[0], time(nullptr) / 3600, 48); }
+
+TEST(Libcudacxx, DevicesHaveAttributes) {
+  EXPECT_EQ(cuda::devices[0].attribute(cuda::device_attributes::warp_size), 32);
+}
+
+__global__ void allot_places(int* data) {
+  namespace cg = cooperative_groups;
+  __shared__ int next, most;
+  const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+  next = most = 0;
+  __syncthreads();
+  const int place = cg::exclusive_scan_update(warp, cuda::atomic_ref<int, cuda::thread_scope_block>(next), 2);
+  cg::reduce_update_async(warp, cuda::atomic_ref<int, cuda::thread_scope_block>(most), place, cg::greater<int>());
+  __syncthreads();
+  data[place / 2] = next + most;
+}
+TEST(Libcudacxx, GroupsUpdateAtomics) {
+  const auto seen = run(allot_places);
+  EXPECT_EQ(std::count(seen.begin(), seen.begin() + kThreads, 4 * kThreads - 2), kThreads);
+}
 
 __global__ void store(int* place, long long value) { *place = static_cast<int>(value); }
 TEST(Libcudacxx, StreamsAndEvents) {

@@ -23,7 +23,7 @@ function(heddle_cuda_program name)
       VERBATIM)
     list(APPEND objects ${object})
   endforeach()
-  add_custom_command(OUTPUT ${name} COMMAND heddlecc ${objects} ${arg_LIBRARIES} -o ${name}
+  add_custom_command(OUTPUT ${name} COMMAND heddlecc ${arg_FLAGS} ${objects} ${arg_LIBRARIES} -o ${name}
                      DEPENDS heddlecc heddle ${arg_OBJECTS} ${objects} VERBATIM)
   add_custom_target(${name}_program ALL DEPENDS ${name})
 endfunction()

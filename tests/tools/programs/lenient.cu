@@ -1,5 +1,6 @@
 // What nvcc accepts and Clang, left to itself, refuses or warns about.
 #include <assert.h>
+#include <cuda.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -40,7 +41,7 @@ int main(int argc, char**) {
   const dim3 grid{argc, argc};
   int* total;
   cudaMalloc((void**)&total, sizeof(int));
-  cudaMemset(total, 0, sizeof(int));
+  assert(int{cudaMemset(total, 0, sizeof(int))} == CUDA_SUCCESS);
   count<<<grid, 1>>>(total, size);
   cudaMemcpy(values, total, sizeof(int), cudaMemcpyDeviceToHost);
   forgets_to_return(values);
