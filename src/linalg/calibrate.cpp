@@ -44,15 +44,14 @@ double time_of(const Action& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// The median of at least three calls, after one that warms up.
+/// The least of at least three calls, after one that warms up. Whatever else the machine is doing only adds time.
 template <class Action>
-double usual_time_of(const Action& action) {
+double best_time_of(const Action& action) {
   action();
   std::vector<double> times;
   while (times.size() < 3 || (times.size() < 101 && std::reduce(times.begin(), times.end()) < 1e-3))
     times.push_back(time_of(action));
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return std::ranges::min(times);
 }
 
 /// Times the operations as a program calls them, on operands in host memory.
@@ -76,8 +75,7 @@ class Bench {
     constexpr Index kOrder = 384;
     for (Index depth = 64;; depth *= 2) {
       const Resident x(column_major(in_.data(), kOrder, depth));
-      const double seconds =
-          usual_time_of([&] { multiply(x, x.transposed(), output(kOrder, kOrder), policy).value(); });
+      const double seconds = best_time_of([&] { multiply(x, x.transposed(), output(kOrder, kOrder), policy).value(); });
       if (seconds > kLongestSeconds || 2 * x.size() > std::ssize(in_)) return 2.0 * kOrder * x.size() / seconds;
     }
   }
@@ -99,20 +97,20 @@ class Bench {
     const auto input = [&](Index skipped, Index rows, Index cols) {
       return row_major(in_.data() + skipped, rows, cols);
     };
-    const auto usual = [](const auto& call) { return usual_time_of([&] { call().value(); }); };
+    const auto best = [](const auto& call) { return best_time_of([&] { call().value(); }); };
     switch (operation) {
       case Operation::Product:
       case Operation::VectorProduct:
-        return usual([&] { return multiply(input(0, m, k), input(m * k, k, n), output(m, n), policy); });
+        return best([&] { return multiply(input(0, m, k), input(m * k, k, n), output(m, n), policy); });
       case Operation::BatchedProduct:
-        return usual([&] {
+        return best([&] {
           return multiply(batch(input(0, m, k), count), batch(input(m * k * count, k, n), count),
                           batch(output(m, n), count), policy);
         });
       case Operation::Gram:
-        return usual([&] { return weighted_gram(input(0, m, n), input(m * n, m, 1), output(n, n), policy); });
+        return best([&] { return weighted_gram(input(0, m, n), input(m * n, m, 1), output(n, n), policy); });
       case Operation::Eigen:
-        return usual(
+        return best(
             [&] { return symmetric_eigen(input(0, n, n), row_major(&out_[n * n], n, 1), output(n, n), policy); });
       case Operation::Sparse:
         return time_sparse(m / 2, policy);
@@ -126,7 +124,7 @@ class Bench {
         for (Index j = 0; j < n; ++j) a[i](j, j) += amount;
     };
     add_to_diagonals(n);
-    const double seconds = usual([&] {
+    const double seconds = best([&] {
       if (operation == Operation::Leverage)
         return leverage(input(n * n, m, n), input(0, m, 1), a.first, output(m, 1), policy);
       if (operation == Operation::Cholesky) return cholesky(a.first, output(n, n), policy);
@@ -146,7 +144,7 @@ class Bench {
     for (Index e = 0; e < std::ssize(columns); ++e)
       columns[e] = static_cast<int>((e / kEntriesPerRow + e % kEntriesPerRow * 13) % rows);
     const CsrView<T> a{rows, rows, starts, columns, {in_.data(), columns.size()}};
-    return usual_time_of([&] { multiply(a, row_major(in_.data(), rows, 1), output(rows, 1), policy).value(); });
+    return best_time_of([&] { multiply(a, row_major(in_.data(), rows, 1), output(rows, 1), policy).value(); });
   }
 
   std::vector<T> in_, out_;

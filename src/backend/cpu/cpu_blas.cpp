@@ -172,6 +172,8 @@ MatrixView<T> CpuBlas<T>::scale_rows(In w, In x) {
 // With Z = √|W| X and its rows sorted by the sign of their weights, XᵀWX = Z₊ᵀZ₊ - Z₋ᵀZ₋: half the work of a product.
 template <class T>
 void CpuBlas<T>::add_gram(In x, In w, Out sum) {
+  // The reference syrk skips a 0, and so would lose the NaN that it multiplies.
+  if (serial_blas().version().empty()) return gemm(1, x.transposed(), scale_rows(w, x), 1, sum);
   T* const roots = workspace_.allocate_array<T>(x.rows);
   int* const places = workspace_.allocate_array<int>(x.rows);
   int positives = 0, last = static_cast<int>(x.rows);

@@ -6,7 +6,6 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstring>
 #include <stdexcept>
 #include <vector>
@@ -62,8 +61,9 @@ std::vector<std::string> make_private(const File& file, std::uint64_t size) {
   for (const auto& segment : segments) {
     if (segment.p_type != PT_LOAD || strings - segment.p_vaddr >= segment.p_filesz) continue;
     for (const std::uint64_t name : needed) {
-      const auto text = read_at<std::array<char, 128>>(file, segment.p_offset + strings - segment.p_vaddr + name);
-      names.emplace_back(text.data(), strnlen(text.data(), text.size()));
+      std::string& text = names.emplace_back();
+      for (std::uint64_t at = segment.p_offset + strings - segment.p_vaddr + name; read_at<char>(file, at) != 0; ++at)
+        text += read_at<char>(file, at);
     }
   }
   return names;
