@@ -29,6 +29,10 @@ add_library(heddle STATIC
   backend/discover.cpp
   backend/cpu/blas_library.cpp
   backend/cpu/block_threads.cpp
+  backend/cpu/check/arena.cpp
+  backend/cpu/check/call_site.cpp
+  backend/cpu/check/checker.cpp
+  backend/cpu/check/findings.cpp
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_blas.cpp
   backend/cpu/cpu_module.cpp
@@ -118,6 +122,8 @@ set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS
 set_source_files_properties(backend/cpu/blas_library.cpp PROPERTIES COMPILE_DEFINITIONS
                             HEDDLE_BUILT_BLAS="${PROJECT_BINARY_DIR}/openblas/libscipy_openblas.so")
 set_source_files_properties(backend/cpu/cpu_blas.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+set_source_files_properties(backend/cpu/check/call_site.cpp PROPERTIES COMPILE_DEFINITIONS
+                            HEDDLE_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")
 # A program and its shared libraries may each link a copy. With their symbols visible the loader makes them one, so
 # that they share the device, its memory and its default stream.
 set_target_properties(heddle PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN ON)

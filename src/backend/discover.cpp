@@ -1,4 +1,5 @@
 // The list of back ends.
+#include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/host_resources.hpp"
 #include "backend/nvidia/gpu_backend.hpp"
@@ -18,6 +19,12 @@ Result<std::vector<std::unique_ptr<Backend>>, GpuError> find_gpus(const Settings
 }  // namespace
 
 Result<Discovery> discover(const Settings& settings) {
+  if (cpu::checks_wanted() != abi::Checks::None) {
+    if (!cpu::checker())
+      return LaunchError(LaunchError::OutOfMemory{
+          "--check needs a terabyte of address space; raise the limit that `ulimit -v` sets", Backtrace::capture()});
+    return Discovery{cpu::make_devices(settings), "the program was built with --check"};
+  }
   if (settings.device == DevicePolicy::Cpu) return Discovery{cpu::make_devices(settings), "HEDDLE_DEVICE is cpu"};
   auto gpus = find_gpus(settings);
   if (settings.device == DevicePolicy::Gpu) {

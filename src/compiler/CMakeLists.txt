@@ -4,6 +4,11 @@ add_subdirectory(plugin)
 
 add_library(
   heddle_cpu_compiler STATIC
+  check/bounds.cpp
+  check/instrument.cpp
+  check/meetings.cpp
+  check/races.cpp
+  check/sites.cpp
   cpu_compiler.cpp
   debug/describe_variables.cpp
   debug/lower_for_debugger.cpp
@@ -77,6 +82,7 @@ add_library(
   simt/vectors.cpp
   simt/widen_atomics.cpp
   simt/widen_calls.cpp
+  simt/widen_checks.cpp
   simt/widen_memory.cpp
   simt/widen_patterns.cpp
   simt/widen_region.cpp

@@ -2,6 +2,7 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
 
 #include <future>
 
@@ -45,11 +46,13 @@ tl::expected<CpuObjects, std::vector<Diagnostic>> compile_for_cpu(std::string_vi
   if (!module) return failure({"", 0, "the device code cannot be read: " + toString(module.takeError())});
   const Machine machine(*chosen.front(), false);
   IrDump dump(options.dump_directory, "scalar");
+  // Checks need the code inlined, which a build for the debugger is not.
+  if (options.checks != abi::Checks::None) llvm::stripNonLineTableDebugInfo(**module);
   const Triple& triple = machine.llvm_machine().getTargetTriple();
   const DataLayout layout = machine.llvm_machine().createDataLayout();
   const auto program = is_debuggable(**module)
                            ? lower_for_debugger(**module, triple, layout, dump, options.library_folders)
-                           : lower(**module, triple, layout, dump);
+                           : lower(**module, triple, layout, options.checks, dump);
   if (!program) return tl::unexpected(program.error());
 
   // Each further target gets a thread, and therefore a copy of the module in a context of its own.

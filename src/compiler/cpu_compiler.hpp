@@ -6,6 +6,7 @@
 #include <tl/expected.hpp>
 #include <vector>
 
+#include "core/check_abi.hpp"
 #include "core/cpu_abi.hpp"
 #include "heddle/diagnostic.hpp"
 
@@ -22,6 +23,7 @@ struct CpuOptions {
   bool tune_for_host = false;
   /// Run every kernel a thread at a time.
   bool force_thread_mode = false;
+  abi::Checks checks = abi::Checks::None;
   /// Keep the line tables in the objects.
   bool line_info = false;
   /// Where the headers lie whose functions a debugger need not enter.

@@ -130,6 +130,8 @@ class Queue {
   virtual bool reached(Position position) const = 0;
   /// A kernel's fault is no failure here: see Backend::fault.
   virtual LaunchResult<> wait(Position position) = 0;
+  /// Says that the program may now count on `position` having been reached.
+  virtual void acknowledge(Position /*position*/) {}
   /// Waits while too much is queued, which bounds the memory of a caller that never waits.
   virtual void throttle() = 0;
   /// See Stream::native_handle.
@@ -153,6 +155,8 @@ class Backend {
 
   /// Null if there is not that much memory.
   virtual LaunchResult<std::unique_ptr<Allocation>> allocate(std::size_t bytes, MemoryKind kind) = 0;
+  /// Whether each buffer must be an allocation of its own, of its exact size, and end with it.
+  virtual bool watches_allocations() const { return false; }
   virtual std::uint64_t free_bytes() = 0;
   virtual LaunchResult<os::SharedRange> open_shared(const os::ShareToken& /*token*/) { return no_sharing(); }
   /// Lets kernels use the caller's `memory` for as long as the result lives.

@@ -30,6 +30,7 @@ enum class Stop : std::uint32_t {
 };
 
 struct BlockContext;
+struct Site;
 
 /// What the lanes of a warp brought to a meeting.
 struct WarpExchange {
@@ -71,6 +72,10 @@ struct Services {
   void (*grid_barrier)(BlockContext*);
   /// In any mode. `call` is a RuntimeCall, of nested_abi.hpp.
   std::uint64_t (*device_runtime)(BlockContext*, std::uint32_t call, std::uint64_t thread, std::uint64_t value);
+
+  /// A thread has failed a test of core/check_abi.hpp. `variable` describes the object, unless that is allocated.
+  void (*check)(BlockContext*, const Site* site, const char* variable, std::uint64_t, std::uint64_t, std::uint64_t,
+                std::uint64_t);
 };
 
 /// The state of one running block. The back end fills it in, and may embed it in a larger object.
@@ -84,7 +89,7 @@ struct BlockContext {
   const std::byte* stack_limit;
   Dim3 grid_dim, block_dim, block_index;
   /// In Mode::SuspendingThreads the back end sets it whenever a thread starts or resumes. In the other modes the
-  /// kernel sets it before it calls fail_assertion or a function that was not inlined; otherwise it is stale.
+  /// kernel sets it before it calls fail_assertion, check or a function that was not inlined; otherwise it is stale.
   Dim3 thread_index;
 };
 

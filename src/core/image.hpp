@@ -9,7 +9,7 @@
 namespace heddle::abi {
 
 /// Raise it with any change to this file or cpu_abi.hpp: the runtime refuses images of another version.
-inline constexpr std::uint32_t kImageVersion = 4;
+inline constexpr std::uint32_t kImageVersion = 5;
 
 /// A constant array in the image.
 template <class T>

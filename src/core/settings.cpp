@@ -61,6 +61,7 @@ Result<Settings, ConfigError> parse_settings(const std::function<const char*(con
   parsed.cpu_devices = environment.count("HEDDLE_CPU_DEVICES", 64).value_or(1);
   environment.choose("HEDDLE_GPU_REPLAY", {"off", "on"}, parsed.gpu_replay);
   parsed.cache_directory = environment.text("HEDDLE_CACHE_DIR");
+  parsed.check_json = environment.text("HEDDLE_CHECK_JSON");
   environment.choose("HEDDLE_LOG", {"off", "notice", "error", "info", "debug"}, parsed.log);
   if (environment.error()) return *environment.error();
   return parsed;

@@ -20,6 +20,8 @@ struct Settings {
   unsigned cpu_devices = 1;
   bool gpu_replay = false;
   std::optional<std::string> cache_directory;
+  /// Where a checked program writes its findings; "-" is standard output.
+  std::optional<std::string> check_json;
   LogLevel log = LogLevel::Notice;
 };
 

@@ -35,7 +35,8 @@ MemoryPool::MemoryPool(Server& server, backend::Backend& backend, MemoryKind kin
     : server_(server),
       backend_(backend),
       kind_(kind),
-      cache_allowance_(std::min<std::uint64_t>(backend.properties().memory_bytes / 8, 1 << 30)),
+      is_exact_(backend.watches_allocations()),
+      cache_allowance_(is_exact_ ? 0 : std::min<std::uint64_t>(backend.properties().memory_bytes / 8, 1 << 30)),
       trim_above_(cache_allowance_) {
   static_assert(small_class(kLargestSmall) + 1 == kSmallClasses);
 }
@@ -47,8 +48,8 @@ bool MemoryPool::has_memory_in(const MemoryRange& range) const {
 }
 
 LaunchResult<Block*> MemoryPool::allocate(std::size_t bytes, const backend::Queue* queue) {
-  bytes = block_size(bytes);
-  Block* block = take_cached(bytes, queue);
+  if (!is_exact_) bytes = block_size(bytes);
+  Block* block = is_exact_ ? nullptr : take_cached(bytes, queue);
   if (!block) {
     const LaunchResult<bool> grown = grow(bytes);
     if (!grown) return grown.error();
@@ -62,9 +63,11 @@ LaunchResult<Block*> MemoryPool::allocate(std::size_t bytes, const backend::Queu
   return block;
 }
 
+bool MemoryPool::is_small(std::size_t bytes) const { return !is_exact_ && bytes <= kLargestSmall; }
+
 // The newest block is the warmest, and the oldest the most likely to be out of use.
 Block* MemoryPool::take_cached(std::size_t bytes, const backend::Queue* queue) {
-  if (bytes <= kLargestSmall) {
+  if (is_small(bytes)) {
     std::deque<Block*>& blocks = small_[small_class(bytes)];
     if (!blocks.empty() && blocks.back()->precedes(queue)) {
       Block* newest = blocks.back();
@@ -95,7 +98,7 @@ LaunchResult<bool> MemoryPool::grow(std::size_t bytes) {
   if (bytes > room) return false;
   // Near the limit a slab takes no more than a share of what is left, so that other sizes still fit.
   const std::size_t count =
-      bytes > kLargestSmall ? 1 : std::clamp<std::size_t>(std::min(kLargestSlab, room / 16) / bytes, 1, kMostBlocks);
+      !is_small(bytes) ? 1 : std::clamp<std::size_t>(std::min(kLargestSlab, room / 16) / bytes, 1, kMostBlocks);
   // Arrays that are used together should not be a power of two apart, or they share cache sets.
   const std::size_t stride = bytes >= kAliasingSize ? bytes + 3 * kAlignment : bytes;
 
@@ -118,7 +121,7 @@ LaunchResult<bool> MemoryPool::grow(std::size_t bytes) {
 
 void MemoryPool::cache(Block& block) {
   statistics_.cached += block.bytes;
-  if (block.bytes <= kLargestSmall) {
+  if (is_small(block.bytes)) {
     small_[small_class(block.bytes)].push_back(&block);
   } else {
     large_.emplace(block.bytes, &block);

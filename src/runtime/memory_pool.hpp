@@ -18,6 +18,12 @@ struct Use {
   backend::Position position = 0;
 
   bool ended() const { return !queue || queue->reached(position); }
+  /// Whether it has ended, for a caller that tells the program so.
+  bool is_seen_to_end() const {
+    if (!ended()) return false;
+    if (queue) queue->acknowledge(position);
+    return true;
+  }
   /// Whether work that is now queued on `later`, if that is not null, is sure to come after it.
   bool precedes(const backend::Queue* later) const { return queue.get() == later || ended(); }
 };
@@ -79,6 +85,7 @@ class MemoryPool {
  private:
   static constexpr std::size_t kSmallClasses = 36;
 
+  bool is_small(std::size_t bytes) const;
   Block* take_cached(std::size_t bytes, const backend::Queue* queue);
   LaunchResult<bool> grow(std::size_t bytes);
   void cache(Block& block);
@@ -88,6 +95,8 @@ class MemoryPool {
   Server& server_;
   backend::Backend& backend_;
   const MemoryKind kind_;
+  /// Each block is an allocation of the size asked for, which is given back as soon as no work uses it.
+  const bool is_exact_;
   const std::uint64_t cache_allowance_;
   std::uint64_t trim_above_;
   bool trim_due_ = false;

@@ -51,7 +51,7 @@ void throttle(const StreamState& stream) {
 
 LaunchResult<> wait_for_all(std::span<const Use> work) {
   for (const Use& use : work) {
-    if (use.ended()) continue;
+    if (use.is_seen_to_end()) continue;
     if (runs_host_functions) return IoError::WaitInHostFunction{};
     HEDDLE_TRY(use.queue->wait(use.position));
   }
@@ -277,6 +277,8 @@ LaunchResult<> Server::enqueue_wait(StreamState& stream, const Use& work) {
 LaunchResult<> Server::order_after(StreamState& stream, const Use& work) {
   const std::lock_guard lock(mutex_);
   HEDDLE_TRY(check(stream));
+  // A wait for this stream will do.
+  if (work.queue) work.queue->acknowledge(work.position);
   return enqueue_wait(stream, work);
 }
 
@@ -333,6 +335,7 @@ Result<> Server::wait(std::span<const Use> work) {
 
 Result<> Server::synchronize() {
   std::unique_lock lock(mutex_);
+  for (const OpenQueue& open : queues_) open.queue->acknowledge(open.queue->position());
   const std::vector<Use> work = unfinished_work();
   lock.unlock();
   // On a GPU this one wait also takes in the streams' work, unless some of that is still on the host.

@@ -79,7 +79,7 @@ LaunchError mismatch(runtime::Server& server, const runtime::KernelState& kernel
 
 }  // namespace
 
-bool Event::done() const { return state_->work.ended(); }
+bool Event::done() const { return state_->work.is_seen_to_end(); }
 Result<> Event::wait() const { return state_->server.wait({&state_->work, 1}); }
 
 Result<std::chrono::nanoseconds> Event::since(const Event& start) const {
@@ -208,7 +208,9 @@ LaunchResult<> Stream::submit_native(std::function<LaunchResult<>(void*)> submit
   return submit_one(*state_, {std::make_shared<backend::NativeCall::element_type>(std::move(submit)), {}});
 }
 
-bool Stream::idle() const { return !state_->queue || state_->queue->reached(state_->queue->position()); }
+bool Stream::idle() const {
+  return !state_->queue || runtime::Use{state_->queue, state_->queue->position()}.is_seen_to_end();
+}
 
 Result<> Stream::synchronize() const {
   HEDDLE_TRY(require_queue(*state_));

@@ -22,13 +22,24 @@ std::string program_name(const os::Command& compiler) {
   return source == compiler.end() ? "a.out" : fs::path(*source).replace_extension();
 }
 
+/// If `word` is --json[=FILE], passes it on to the checker.
+bool take_json_flag(const std::string& word) {
+  constexpr std::string_view kWithFile = "--json=";
+  if (word != "--json" && !word.starts_with(kWithFile)) return false;
+  return setenv("HEDDLE_CHECK_JSON", word.size() > kWithFile.size() ? &word[kWithFile.size()] : "-", 1) == 0;
+}
+
 }  // namespace
 
 int run(const std::vector<std::string>& words) {
   const auto separator = std::ranges::find(words, "--");
   os::Command compiler = {os::executable_path().replace_filename("heddlecc"), "--cache-entry", "--cpu=native", "-O2"};
   for (std::string& flag : os::native_gpu_flags()) compiler.push_back(std::move(flag));
-  compiler.insert(compiler.end(), words.begin(), separator);
+  bool wants_json = false;
+  for (const std::string& word : std::ranges::subrange(words.begin(), separator))
+    take_json_flag(word) ? void(wants_json = true) : compiler.push_back(word);
+  if (wants_json && std::ranges::none_of(compiler, [](const std::string& word) { return word.starts_with("--check"); }))
+    throw std::invalid_argument("--json writes what --check finds; add --check");
 
   const bool debugs = std::erase(compiler, "--gdb") > 0;
   if (debugs) compiler.insert(compiler.end(), {"-G", "-g", "-O0"});

@@ -39,6 +39,7 @@ And its own:
 
   --cpu=portable|native|avx512|avx2|baseline        instruction sets for kernels (default: portable, all of them)
   --cpu-mode=auto|threads                           'threads' runs each kernel one thread at a time
+  --check[=memory]                                  find the program's mistakes as it runs, on the CPU
   --cpu-report                                      say how each kernel was compiled, and what slows it
   --cpu-dump=DIR                                    write the IR after each step
   --gpu=auto|none  --gpu-dump=DIR                   leave out GPU code, or write its PTX and cubins

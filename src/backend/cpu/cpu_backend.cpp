@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/cpu_module.hpp"
 #include "backend/cpu/device_printf.hpp"
 #include "backend/cpu/host_resources.hpp"
@@ -90,6 +91,7 @@ class CpuBackend final : public backend::Backend {
   void flush_output() override { cpu::flush_output(); }
 
   LaunchResult<std::unique_ptr<backend::Allocation>> allocate(std::size_t bytes, MemoryKind kind) override {
+    if (checker()) return bytes <= free_bytes() / 2 ? checker()->allocate(bytes, kind) : nullptr;
     if (!machine_.spend(bytes)) return nullptr;
     auto allocation = std::make_unique<CpuAllocation>(machine_, bytes, kind);
     if (!allocation->data()) return nullptr;
@@ -99,6 +101,10 @@ class CpuBackend final : public backend::Backend {
   LaunchResult<os::SharedRange> open_shared(const os::ShareToken& token) override {
     return os::SharedPages::open(token);
   }
+  LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory) override {
+    return checker() ? checker()->allow(memory) : nullptr;
+  }
+  bool watches_allocations() const override { return checker() != nullptr; }
 
   LaunchResult<std::unique_ptr<backend::Module>> load(const abi::Image& image) override { return load_module(image); }
 

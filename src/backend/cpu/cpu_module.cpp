@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backend/cpu/check/checker.hpp"
 #include "core/format.hpp"
 #include "core/host_isa.hpp"
 
@@ -12,6 +13,7 @@ class CpuModule final : public backend::Module {
  public:
   CpuModule(const abi::Image& image, const abi::CpuCode& code, Mapping memory) : memory_(std::move(memory)) {
     std::byte* const globals = memory_ ? memory_.data() + abi::kRegionPadding : nullptr;
+    allow({globals, code.globals_bytes});
     if (code.initialize_globals) code.initialize_globals(globals);
     for (const abi::Variable& variable : code.variables)
       variables_.push_back({variable.name, {globals + variable.offset, variable.size}});
@@ -35,13 +37,19 @@ class CpuModule final : public backend::Module {
   std::span<const backend::Variable> variables() const override { return variables_; }
 
   LaunchResult<> bind(const backend::Variable& slot, std::span<std::byte> storage) override {
+    allow(storage);
     const std::byte* const address = storage.data();
     std::memcpy(slot.memory.data(), static_cast<const void*>(&address), sizeof address);
     return {};
   }
 
  private:
+  void allow(std::span<const std::byte> memory) {
+    if (checker()) allowances_.push_back(checker()->allow(memory));
+  }
+
   Mapping memory_;
+  std::vector<std::shared_ptr<const void>> allowances_;
   std::vector<CpuFunction> functions_;
   std::vector<backend::Variable> variables_;
 };
@@ -67,6 +75,8 @@ KernelRun CpuFunction::plan(const backend::Launch& launch, const KernelResources
           .shared_bytes = code->fixed_shared_bytes + launch.shared_bytes,
           .scratch_bytes = variant->scratch_bytes(launch.block),
           .stack_bytes = stack_bytes,
+          .argument_bytes = static_cast<std::uint32_t>(launch.arguments.size()),
+          .dynamic_shared_bytes = static_cast<std::uint32_t>(launch.shared_bytes),
           .module = module};
 }
 

@@ -35,6 +35,8 @@ CpuQueue::CpuQueue(Scheduler& scheduler, DeviceState& device)
       work_(scheduler.threads()),
       current_(newest_) {}
 
+CpuQueue::~CpuQueue() { CpuQueue::acknowledge(UINT64_MAX); }
+
 LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
   KernelRun run = static_cast<const CpuFunction*>(launch.function)->plan(launch, device_.resources());
 
@@ -87,12 +89,40 @@ LaunchResult<std::shared_ptr<const backend::Timestamp>> CpuQueue::mark(bool time
 
 LaunchResult<> CpuQueue::wait(Position position) {
   if (!reached(position)) scheduler_.wait(*this, position);
+  acknowledge(position);
   return {};
+}
+
+void CpuQueue::acknowledge(Position position) {
+  if (!checker_) return;
+  checker_->arena().arrived(this, position);
+  checker_->findings().print();
+}
+
+void CpuQueue::watch(const Command& command) {
+  Arena& arena = checker_->arena();
+  arena.open();
+  const auto* copy = std::get_if<backend::Copy>(&command.action);
+  if (copy && Arena::contains(copy->to.data) && !Arena::is_device_memory(copy->to.data) &&
+      copy->extent.volume() == copy->extent.x)
+    arena.expect({copy->to.data, copy->extent.x}, this, command.position, CallSite::here());
+  // A host function may tell the program that what came before it is done.
+  const bool calls_host = std::holds_alternative<std::function<void()>>(command.action);
+  if (calls_host) arena.arrived(this, command.position);
+  const auto* run = std::get_if<KernelRun>(&command.action);
+  const bool may_wait =
+      calls_host || (run && run->variant->polls) || std::holds_alternative<QueuePoint>(command.action);
+  if (!may_wait && (reached(command.position - 1) || sure_to_end_ + 1 == command.position))
+    sure_to_end_ = command.position;
 }
 
 void CpuQueue::throttle() {
   constexpr Position kMostQueued = 4096;
   const Position submitted = position();
+  if (checker_) {
+    scheduler_.wait(*this, sure_to_end_);
+    checker_->findings().print();
+  }
   if (!scheduler_.has_own_threads()) return scheduler_.wait(*this, submitted);
   if (submitted > known_completed_.load(std::memory_order_relaxed) + kMostQueued)
     scheduler_.wait(*this, submitted - kMostQueued / 2);
@@ -116,6 +146,7 @@ LaunchResult<> CpuQueue::submit(T action) {
   Command& command = free_command();
   command.position = newest_->position + 1;
   command.action.emplace<T>(std::move(action));
+  if (checker_) watch(command);
   newest_ = &command;
   submitted_.store(command.position);
   if (idle_.load() && idle_.exchange(false)) {
@@ -180,6 +211,7 @@ bool CpuQueue::begin_nested(Finisher finisher) {
 
 void CpuQueue::retire() {
   if (!std::holds_alternative<KernelRun>(current_->action)) current_->action = std::monostate();
+  if (checker_) checker_->arena().close();
   const Position position = current_->position;
   completed_.store(position);
   if (position >= wake_at_.load()) scheduler_.wake_waiters(*this);

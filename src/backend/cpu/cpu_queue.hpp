@@ -4,6 +4,7 @@
 #include <deque>
 #include <variant>
 
+#include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/nested_work.hpp"
 #include "core/backend.hpp"
 
@@ -26,6 +27,7 @@ struct QueuePoint {
 class CpuQueue final : public backend::Queue, public std::enable_shared_from_this<CpuQueue> {
  public:
   CpuQueue(Scheduler& scheduler, DeviceState& device);
+  ~CpuQueue() override;
 
   LaunchResult<> launch(const backend::Launch& launch) override;
   LaunchResult<> copy(const backend::Copy& copy) override;
@@ -36,6 +38,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   Position position() const override { return submitted_.load(std::memory_order_acquire); }
   bool reached(Position position) const override { return completed_.load() >= position; }
   LaunchResult<> wait(Position position) override;
+  void acknowledge(Position position) override;
   void throttle() override;
 
  private:
@@ -58,6 +61,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   Command& free_command();
   template <class T>
   LaunchResult<> submit(T action);
+  void watch(const Command& command);
   /// Ends the current command, and goes on with those after it.
   void complete(Finisher finisher);
   void advance(Finisher finisher);
@@ -71,6 +75,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
 
   Scheduler& scheduler_;
   DeviceState& device_;
+  Checker* const checker_ = checker();
 
   // The submitter's side.
   alignas(kCacheLine) std::deque<Command> storage_;
@@ -78,6 +83,9 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   /// No more than `completed_`. It spares the submitter most reads of a line that the workers keep writing.
   std::atomic<Position> known_completed_ = 0;
   std::size_t largest_footprint_ = 0;
+  /// With a checker, the last command that is sure to end by itself. Its submitter waits for it, so that the host runs
+  /// while device memory is closed to it.
+  std::atomic<Position> sure_to_end_ = 0;
   alignas(kCacheLine) std::atomic<Position> submitted_ = 0;
   /// Whoever clears it must advance the queue.
   std::atomic<bool> idle_ = true;

@@ -1,10 +1,47 @@
 #include "backend/cpu/device_heap.hpp"
 
+#include "backend/cpu/check/checker.hpp"
 #include "heddle/launch_config.hpp"
 
 namespace heddle::cpu {
 
-void* DeviceHeap::allocate(std::size_t bytes) {
+namespace {
+
+CallSite place_of(const abi::Site* site) {
+  return CallSite::at(site ? SourceLine{site->file, site->line} : SourceLine());
+}
+
+}  // namespace
+
+DeviceHeap::~DeviceHeap() {
+  for (const auto& [checked, own] : checked_)
+    checker()->arena().release(static_cast<std::byte*>(checked), CallSite::here());
+}
+
+void* DeviceHeap::allocate(std::size_t bytes, const abi::Site* site) {
+  void* const own = take(bytes);
+  if (!own || !checker()) return own;
+  void* const checked = checker()->arena().allocate(bytes, MemoryKind::Device, place_of(site));
+  if (!checked) {
+    give_back(own);
+    return nullptr;
+  }
+  const std::lock_guard lock(mutex_);
+  checked_.emplace(checked, own);
+  return checked;
+}
+
+bool DeviceHeap::release(void* memory, const abi::Site* site) {
+  if (!checker() || !memory) return give_back(memory);
+  std::unique_lock lock(mutex_);
+  const auto entry = checked_.extract(memory);
+  lock.unlock();
+  if (!entry) return false;
+  checker()->arena().release(static_cast<std::byte*>(memory), place_of(site));
+  return give_back(entry.mapped());
+}
+
+void* DeviceHeap::take(std::size_t bytes) {
   constexpr std::size_t kAlignment = 16;
   if (bytes > capacity_) return nullptr;
   bytes = detail::round_up(std::max<std::size_t>(bytes, 1), kAlignment);
@@ -21,7 +58,7 @@ void* DeviceHeap::allocate(std::size_t bytes) {
   return start;
 }
 
-bool DeviceHeap::release(void* memory) {
+bool DeviceHeap::give_back(void* memory) {
   if (!memory) return true;
   const std::lock_guard lock(mutex_);
   const auto allocation = live_.extract(memory);

@@ -3,8 +3,10 @@
 #include <cfenv>
 #include <chrono>
 #include <cstdio>
+#include <cstring>
 
 #include "backend/cpu/debugger.hpp"
+#include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/device_printf.hpp"
 #include "backend/cpu/nested_work.hpp"
 #include "core/format.hpp"
@@ -37,6 +39,7 @@ constexpr abi::Services Executor::kServices = {
     .step = nullptr,
     .grid_barrier = grid_barrier,
     .device_runtime = device_runtime,
+    .check = check,
 };
 
 constexpr abi::Services Executor::kThreadServices = [] {
@@ -50,7 +53,7 @@ constexpr abi::Services Executor::kThreadServices = [] {
   return services;
 }();
 
-Executor::Executor() : abi::BlockContext{} {}
+Executor::Executor() : abi::BlockContext{}, checks_(checks_wanted()) {}
 
 bool Executor::start(const KernelRun& run, DeviceState& device, WorkCounter& work, unsigned thread,
                      WorkCounter::Chunk first) {
@@ -85,7 +88,9 @@ bool Executor::prepare_memory() {
   const std::size_t stack_bytes = std::max(kUsualStack, threads_suspend() ? 0 : run_->stack_bytes);
   if (stack_bytes > stack_.size()) main_started_ = false;
   if (!stack_.reserve(stack_bytes) ||
-      !shared_memory_.reserve(std::max(kUsualShared, run_->shared_bytes + 2 * kPadding)) ||
+      !shared_memory_.reserve(
+          std::max(kUsualShared,
+                   (checks_ == abi::Checks::None ? run_->shared_bytes : abi::kCheckedSharedBytes) + 2 * kPadding)) ||
       !scratch_memory_.reserve(std::max(kUsualScratch, kScratchOffset + run_->scratch_bytes + kPadding),
                                Mapping::Pages::Huge))
     return false;
@@ -137,10 +142,13 @@ void Executor::run_chunk() {
   Dim3 next{static_cast<std::uint32_t>(chunk_.first % grid_dim.x), static_cast<std::uint32_t>(row % grid_dim.y),
             static_cast<std::uint32_t>(row / grid_dim.y)};
   for (std::uint64_t left = chunk_.count; left != 0 && !device_->fault();) {
-    const auto count = static_cast<std::uint32_t>(
-        threads_suspend() ? 1 : std::min<std::uint64_t>({left, grid_dim.x - next.x, kMostBlocksPerCall}));
+    const auto count =
+        static_cast<std::uint32_t>(threads_suspend() || checks_ == abi::Checks::All
+                                       ? 1
+                                       : std::min<std::uint64_t>({left, grid_dim.x - next.x, kMostBlocksPerCall}));
     block_index = next;
     polls_left_ = kPollsBeforeSuspending;
+    if (checks_ != abi::Checks::None) start_ledger();
     if (threads_suspend()) {
       run_threads();
     } else {
@@ -150,6 +158,35 @@ void Executor::run_chunk() {
     next.x += count;
     if (next.x == grid_dim.x) next = next.y + 1 < grid_dim.y ? Dim3{0, next.y + 1, next.z} : Dim3{0, 0, next.z + 1};
   }
+}
+
+void Executor::start_ledger() {
+  auto& ledger = *reinterpret_cast<abi::Ledger*>(shared + abi::kLedgerOffset);
+  ledger.dynamic_shared_bytes = run_->dynamic_shared_bytes;
+  ledger.epoch += ledger.block.barriers + 1;
+  if (ledger.block.has_lanes) std::memset(ledger.lanes, 0, sizeof(ledger.lanes));
+  ledger.block = {};
+}
+
+bool Executor::is_own_memory(const std::byte* address, std::size_t bytes) const {
+  const auto is_within = [&](const std::byte* start, std::size_t size) {
+    return address >= start && address + bytes <= start + size;
+  };
+  // The running stack reaches this far above the present frame.
+  return is_within(shared, run_->shared_bytes) || is_within(scratch, run_->scratch_bytes) ||
+         is_within(arguments, run_->argument_bytes) ||
+         is_within(static_cast<const std::byte*>(__builtin_frame_address(0)), run_->stack_bytes);
+}
+
+void Executor::check(abi::BlockContext* block, const abi::Site* site, const char* variable, std::uint64_t first,
+                     std::uint64_t second, std::uint64_t third, std::uint64_t fourth) {
+  Executor& self = of(block);
+  if (site->test == abi::Test::Heap) {
+    self.heap_site_ = site;
+    return;
+  }
+  checker()->judge({*site, variable, {first, second, third, fourth}, self.run_->name, *block},
+                   [&self](const std::byte* address, std::size_t bytes) { return self.is_own_memory(address, bytes); });
 }
 
 void Executor::run_threads() {
@@ -235,11 +272,11 @@ std::int32_t Executor::print(abi::BlockContext* block, const char* format, const
 }
 
 void* Executor::allocate(abi::BlockContext* block, std::uint64_t bytes) {
-  return of(block).device_->heap().allocate(bytes);
+  return of(block).device_->heap().allocate(bytes, of(block).heap_site_);
 }
 
 void Executor::release(abi::BlockContext* block, void* memory) {
-  if (of(block).device_->heap().release(memory)) return;
+  if (of(block).device_->heap().release(memory, of(block).heap_site_)) return;
   of(block).fault_.detail = "it freed memory that is not a live allocation of the device heap";
   stop_in_debugger();
   of(block).stop(Kind::IllegalAddress, memory);

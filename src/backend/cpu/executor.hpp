@@ -7,6 +7,7 @@
 #include "backend/cpu/fault_handler.hpp"
 #include "backend/cpu/work_counter.hpp"
 #include "core/backend.hpp"
+#include "core/check_abi.hpp"
 
 namespace heddle::cpu {
 
@@ -21,7 +22,8 @@ struct KernelRun {
   Dim3 grid, block;
   std::size_t shared_bytes, scratch_bytes;
   std::size_t stack_bytes;  ///< For each stack: a block has one, or in Mode::SuspendingThreads one for each thread.
-  unsigned threads = 1;     ///< How many may run its blocks at once.
+  std::uint32_t argument_bytes, dynamic_shared_bytes;
+  unsigned threads = 1;                     ///< How many may run its blocks at once.
   mutable std::uint64_t grid_arrivals = 0;  ///< Counts the calls of Services::grid_barrier.
   backend::Module* module = nullptr;        ///< Has the kernels that it may launch.
   NestedWork* nested = nullptr;
@@ -62,6 +64,8 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   // These run on the executor's stacks.
   void main();
   void run_chunk();
+  void start_ledger();
+  bool is_own_memory(const std::byte* address, std::size_t bytes) const;
   void run_threads();
   void poll(int cost);
   [[noreturn]] void stop(KernelFault::Kind kind, const void* address = nullptr);
@@ -70,6 +74,8 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
   static void fail_assertion(abi::BlockContext* block, const char* condition, const char* file, std::uint32_t line,
                              const char* function);
   static std::int32_t print(abi::BlockContext* block, const char* format, const void* values);
+  static void check(abi::BlockContext* block, const abi::Site* site, const char* variable, std::uint64_t first,
+                    std::uint64_t second, std::uint64_t third, std::uint64_t fourth);
   static void grid_barrier(abi::BlockContext* block);
   static void* allocate(abi::BlockContext* block, std::uint64_t bytes);
   static void release(abi::BlockContext* block, void* memory);
@@ -93,6 +99,9 @@ class Executor final : private abi::BlockContext, private FaultCatcher {
 
   KernelFault fault_;
   std::string printed_;
+  const abi::Checks checks_;
+  /// The line of the call that the device heap is about to get.
+  const abi::Site* heap_site_ = nullptr;
 };
 
 }  // namespace heddle::cpu

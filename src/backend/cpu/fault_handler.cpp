@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 
+#include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/mapping.hpp"
 
 namespace heddle::cpu {
@@ -55,6 +56,9 @@ void forward(const Action& action, int signal, siginfo_t* info, void* context) {
 
 template <std::size_t kLayer>
 void handle(int signal, siginfo_t* info, void* context) {
+  if (!current_catcher && signal == SIGSEGV && info->si_code > 0 && checker() &&
+      checker()->judge_host_fault(info->si_addr))
+    return;
   if (!current_catcher || info->si_code <= 0) return forward(chain_of(signal).previous[kLayer], signal, info, context);
   pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
   current_catcher->catch_fault(signal, *info);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "backend/cpu/check/checker.hpp"
+
 namespace heddle::cpu {
 namespace {
 
@@ -24,13 +26,17 @@ void for_each_run(const Extent& extent, WorkCounter::Chunk pieces, Run run) {
 std::uint64_t count_pieces(const Extent& extent) { return (extent.volume() + kPieceBytes - 1) / kPieceBytes; }
 
 void run_pieces(const backend::Copy& copy, WorkCounter::Chunk pieces) {
-  for_each_run(copy.extent, pieces,
-               [&](auto locate, std::size_t bytes) { std::memmove(locate(copy.to), locate(copy.from), bytes); });
+  for_each_run(copy.extent, pieces, [&](auto locate, std::size_t bytes) {
+    std::memmove(locate(copy.to), locate(copy.from), bytes);
+    if (checker()) checker()->arena().note_written(locate(copy.to), locate(copy.from), bytes);
+  });
 }
 
 void run_pieces(const backend::Fill& fill, WorkCounter::Chunk pieces) {
-  for_each_run(fill.extent, pieces,
-               [&](auto locate, std::size_t bytes) { std::memset(locate(fill.to), fill.value, bytes); });
+  for_each_run(fill.extent, pieces, [&](auto locate, std::size_t bytes) {
+    std::memset(locate(fill.to), fill.value, bytes);
+    if (checker()) checker()->arena().note_written(locate(fill.to), nullptr, bytes);
+  });
 }
 
 }  // namespace heddle::cpu

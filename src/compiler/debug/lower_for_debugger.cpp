@@ -16,7 +16,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower_for_debugger(Module& mo
   std::unique_ptr<Module> copy = CloneModule(module);
   stripNonLineTableDebugInfo(*copy);
   IrDump no_dump("", "");
-  auto optimised = lower(*copy, triple, layout, no_dump);
+  auto optimised = lower(*copy, triple, layout, abi::Checks::None, no_dump);
   if (!optimised) return optimised;
   copy.reset();
 
@@ -27,7 +27,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower_for_debugger(Module& mo
   known.processModule(module);
   confine_debugging_to_own_code(module, library_folders);
   const DeviceVariables variables = describe_as_locals(module, known);
-  auto program = lower(module, triple, layout, dump, &*optimised);
+  auto program = lower(module, triple, layout, abi::Checks::None, dump, &*optimised);
   if (!program) return program;
   describe_device_variables(module, variables, *program);
   for (auto [kernel, model] : zip_equal(program->kernels, optimised->kernels)) {

@@ -36,4 +36,7 @@ HEDDLE_EFFECT unsigned long long __heddle_now();
 HEDDLE_EFFECT void __heddle_poll();
 HEDDLE_EFFECT void __heddle_grid_barrier();
 HEDDLE_EFFECT unsigned long __heddle_device_runtime(unsigned call, unsigned long thread, unsigned long value);
+/// Does nothing unless `failed`.
+HEDDLE_EFFECT void __heddle_check(bool failed, const void* site, const char* variable, unsigned long, unsigned long,
+                                  unsigned long, unsigned long);
 }

@@ -55,6 +55,12 @@ Value* lower_call(CallInst& call) {
   const SmallVector<Value*> arguments(call.args());
   if (const std::optional<size_t> service = service_of(which))
     return call_service(builder, *service, call.getType(), arguments);
+  if (which == Primitive::Check) {
+    MDNode* seldom = MDBuilder(builder.getContext()).createUnlikelyBranchWeights();
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateFreeze(arguments.front()), call.getIterator(),
+                                                     /*Unreachable=*/false, seldom));
+    return call_service(builder, offsetof(Services, check), call.getType(), ArrayRef(arguments).drop_front());
+  }
   if (which == Primitive::IsShared) {
     Value* distance =
         builder.CreatePtrDiff(builder.getInt8Ty(), arguments.front(), read_register(builder, Primitive::Shared));

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Verifier.h>
 
+#include "compiler/check/instrument.hpp"
 #include "compiler/emit/bind_context.hpp"
 #include "compiler/emit/expand_arithmetic.hpp"
 #include "compiler/emit/image_tables.hpp"
@@ -104,10 +105,10 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
   }
   if (!options.line_info && !is_debuggable(module)) StripDebugInfo(module);
   for (Function* callee : callees) guard_stack(*callee, callee_stack_bytes);
+  inline_serial_code(module);
   for (Function& function : module) {
     if (function.isDeclaration() || &function == initializer) continue;
-    const bool serves_gang = function.hasFnAttribute(kVectorCodeAttribute) || function.hasFnAttribute(kSerialAttribute);
-    if (!serves_gang) suspend_at_meetings(function);
+    if (!function.hasFnAttribute(kVectorCodeAttribute)) suspend_at_meetings(function);
     bind_context(function);
     expand_arithmetic(function);
   }
@@ -142,6 +143,7 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
   }
   define_cpu_code(module, program, variants, target.isa, options);
   if (target.isa == options.isas.front()) define_image(module, program, options);
+  if (options.checks != abi::Checks::None) define_checks_wanted(module, options.checks);
   dump(module, "final");
   object.bytes = machine.compile(module);
   return object;

@@ -29,15 +29,24 @@ void store_register(Builder& builder, Value* stored, Value* address, Mask mask, 
       plain(slice(builder, stored, first, count),
             builder.CreateConstGEP1_32(stored->getType()->getScalarType(), address, first));
   } else if (is_exclusive) {
-    // Volatile, or LLVM would make a masked store of this again.
-    plain(mask.blend(builder, stored,
-                     builder.CreateAlignedLoad(stored->getType(), address, Align(1), /*isVolatile=*/true)),
-          address);
+    plain(mask.blend(builder, stored, builder.CreateAlignedLoad(stored->getType(), address, Align(1))), address);
   } else {
     const auto masked = [&] { builder.CreateMaskedStore(stored, address, Align(1), mask.lanes()); };
     emit_if(
         builder, mask.all(builder), [&] { plain(stored, address); },
         [&] { emit_if(builder, mask.any(builder), masked); });
+  }
+}
+
+/// LLVM would make a masked store of one that puts back some of what was there.
+void keep_blends(Function& function) {
+  for (StoreInst* store : collect<StoreInst>(function)) {
+    const auto* blend = dyn_cast<SelectInst>(store->getValueOperand());
+    if (!blend || !blend->getType()->isVectorTy()) continue;
+    for (Value* choice : drop_begin(blend->operands())) {
+      auto* old = dyn_cast<LoadInst>(choice);
+      if (old && old->getPointerOperand() == store->getPointerOperand()) old->setVolatile(true);
+    }
   }
 }
 
@@ -65,6 +74,7 @@ void lower_masked_stores(Function& function, unsigned vector_bytes) {
     store->eraseFromParent();
     MergeBlockIntoPredecessor(after);
   }
+  keep_blends(function);
 }
 
 }  // namespace heddle::compiler

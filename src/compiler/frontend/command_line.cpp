@@ -47,7 +47,7 @@ class Parser {
       } else if (Spelling spelling(word); spelling.name == "options-file" || spelling.name == "optf") {
         for (const std::string& path : split_list(value_of(spelling))) read_file(path, depth);
       } else if (const Flag* flag = find_flag(word, spelling)) {
-        apply(*flag, spelling, flag->takes == Takes::Nothing ? "" : value_of(spelling));
+        apply(*flag, spelling, flag->takes < Takes::Value ? spelling.value.value_or("").str() : value_of(spelling));
       } else {
         unknown_.push_back(word);
         state_.host_flags.push_back(word);
@@ -155,6 +155,9 @@ class Parser {
     if (sources > 1 && !state_.dependencies.file.empty()) throw UsageError("-MF takes a single source file");
     if (state_.goal == Goal::DeviceImage && (inputs.size() != 1 || count(Language::Cuda) != 1)) {
       throw UsageError("--device-image takes a single CUDA source file");
+    }
+    if (state_.cpu.checks != abi::Checks::None && (state_.goal == Goal::DeviceImage || state_.gpu_file)) {
+      throw UsageError("--check applies to whole programs, not to device code alone");
     }
     if (state_.gpu_file && count(Language::Cuda) != sources) {
       throw UsageError("-ptx, -cubin and -fatbin take only CUDA source files");

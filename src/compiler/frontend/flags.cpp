@@ -241,6 +241,10 @@ constexpr Flag kFlags[] = {
      [](State& s, Text v) { s.cpu.force_thread_mode = choose(v, {"auto", "threads"}) == 1; }},
     {"cpu-report", "cpu-report", Nothing, [](State& s, Text) { s.cpu_report = true; }},
     {"cpu-dump", "cpu-dump", Value, [](State& s, Text v) { s.cpu.dump_directory = v; }},
+    {"check", "check", OptionalValue,
+     [](State& s, Text v) {
+       s.cpu.checks = !v.empty() && choose(v, {"all", "memory"}) == 1 ? abi::Checks::Memory : abi::Checks::All;
+     }},
     {"device-image", "device-image", Nothing, set_goal<Goal::DeviceImage>},
     {"cache-entry", "cache-entry", Nothing, [](State& s, Text) { s.cache_entry = true; }},
     {"transient-directory", "transient-directory", Value, [](State& s, Text v) { s.transient_directory = v; }},

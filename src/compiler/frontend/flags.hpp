@@ -18,6 +18,8 @@ struct ParseState : Options {
 
 enum class Takes {
   Nothing,
+  /// Nothing, or a value after `=`.
+  OptionalValue,
   /// One value, after `=` or as the next word. A one-letter flag may also have it attached.
   Value,
   /// The same, but split at commas.

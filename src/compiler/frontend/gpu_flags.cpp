@@ -43,7 +43,8 @@ void add_architectures(Options& options, const std::string& value) {
 }
 
 bool wants_gpu_code(const Options& options) {
-  return options.gpu_code && (!options.gpu.architectures.empty() || !options.cpu.tune_for_host);
+  return options.gpu_code && options.cpu.checks == abi::Checks::None &&
+         (!options.gpu.architectures.empty() || !options.cpu.tune_for_host);
 }
 
 }  // namespace heddle::frontend

@@ -94,6 +94,8 @@ Words cuda_flags(const Toolchain& toolchain, const Options& options, const std::
 Words host_pass_flags(const Options& options, Language language) {
   Words flags;
   if (options.goal == Goal::SharedLibrary) flags.emplace_back("-fPIC");
+  // A report names the host's lines too, and a call at the end of a function must leave its frame to be found.
+  if (options.cpu.checks != abi::Checks::None) append(flags, {"-gline-tables-only", "-fno-optimize-sibling-calls"});
   append(flags, options.host_flags);
   if (language == Language::Cuda) {
     // Clang registers kernels only if it has a GPU binary to embed. An empty one does, so this pass need not wait.
@@ -117,6 +119,7 @@ Words device_pass_flags(const Options& options) {
     // -O2 stays, so that the source means the same. With it Clang would mark only some instructions as stops.
     append(flags, {"-g2", "-fstandalone-debug", "-gno-key-instructions"});
   }
+  if (options.cpu.checks != abi::Checks::None) flags.emplace_back("-fno-discard-value-names");
   return flags;
 }
 

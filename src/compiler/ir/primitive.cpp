@@ -17,7 +17,7 @@ constexpr auto kNames = std::to_array<StringLiteral>({
     "block_dim_z", "grid_dim_x", "grid_dim_y", "grid_dim_z", "warp_lane", "gang_lane", "context", "arguments",
     "globals", "shared_base", "gang_private",
     "barrier", "warp_barrier", "shuffle", "ballot", "active_mask", "is_shared", "fail_assertion", "print", "allocate",
-    "release", "now", "poll", "grid_barrier", "device_runtime", "libm", "stop", "yield", "whole_gang",
+    "release", "now", "poll", "grid_barrier", "device_runtime", "check", "libm", "stop", "yield", "whole_gang",
     "first_lane", "rejoin", "suspend"});
 // clang-format on
 static_assert(kNames.size() == static_cast<size_t>(Primitive::Suspend) + 1);

@@ -42,6 +42,7 @@ enum class Primitive {
   Poll,
   GridBarrier,
   DeviceRuntime,
+  Check,
   Libm,
   /// Ends the kernel with the abi::Stop that is its argument.
   Stop,

@@ -1,6 +1,7 @@
 #include "compiler/lower/lower.hpp"
 
 #include "compiler/debug/match_optimised.hpp"
+#include "compiler/check/instrument.hpp"
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/ir/primitive.hpp"
@@ -106,7 +107,7 @@ void remove_hints(Function& function) {
 }  // namespace
 
 tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const Triple& triple, const DataLayout& layout,
-                                                         IrDump& dump, const ProgramInfo* optimised) {
+                                                         abi::Checks checks, IrDump& dump, const ProgramInfo* optimised) {
   const auto each_function = [&](void (*pass)(Function&)) {
     for (Function& function : module) pass(function);
   };
@@ -116,6 +117,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   }
   translate_inline_ptx(module);
   each_function(define_overflow);
+  if (checks != abi::Checks::None) declare_check_functions(module);
   if (Error error = link_library(module)) {
     return tl::unexpected(std::vector<Diagnostic>{{module.getSourceFileName(), 0, toString(std::move(error))}});
   }
@@ -126,12 +128,15 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   internalise(module);
   number_kernels(module, program);
   choose_inlining(module);
+  if (checks != abi::Checks::None) instrument(module, program, checks);
   dump(module, "linked");
 
   run_llvm_passes(module, kInline);
   finish_inline_ptx(module);
   localise_shared_tables(module);
+  each_function(drop_passed_checks);
   run_llvm_passes(module, kOptimise);
+  each_function(drop_passed_checks);
   each_function(remove_hints);
   each_function(split_memory_operations);
   dump(module, "optimised");

@@ -56,7 +56,7 @@ class BlockScanner {
 
   void scan(BasicBlock& block) {
     for (Instruction& instruction : block) {
-      if (!instruction.mayReadOrWriteMemory()) continue;
+      if (!instruction.mayReadOrWriteMemory() || primitive_of(&instruction) == Primitive::Check) continue;
       if (isa<LoadInst, StoreInst>(instruction) && !instruction.isVolatile() && !instruction.isAtomic()) {
         visit(instruction);
       } else {

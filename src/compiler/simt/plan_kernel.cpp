@@ -1,5 +1,6 @@
 #include "compiler/simt/plan_kernel.hpp"
 
+#include "compiler/check/instrument.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/ir/primitive.hpp"
 #include "compiler/ir/source_location.hpp"
@@ -182,6 +183,7 @@ SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Tar
     fix_block_shape(copy, *block);
     bound_thread_indices(copy, *block);
     run_llvm_passes(&copy, kUseBlockShape);
+    drop_passed_checks(copy);
     hoist_registers(copy);
   }
   relax_polling_loops(copy, /*yields=*/true);

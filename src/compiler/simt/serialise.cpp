@@ -1,5 +1,6 @@
 #include "compiler/simt/serialise.hpp"
 
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 
 #include "compiler/ir/primitive.hpp"
@@ -33,6 +34,7 @@ struct Cost {
   bool is_possible = true;
 
   void add(Instruction& instruction, const Divergence& divergence, const Target& target) {
+    if (primitive_of(&instruction) == Primitive::Check) return;
     const bool is_pure_call = isa<IntrinsicInst>(instruction) || primitive_of(&instruction) == Primitive::Libm;
     // Vector code needs no atomics in shared memory.
     const bool is_shared_atomic =
@@ -91,6 +93,7 @@ bool is_faster_serially(BasicBlock& block, Value* condition, const Divergence& d
   SmallPtrSet<const Value*, 8> inputs;
   for (Instruction& instruction : block) {
     if (isa<PHINode>(instruction) || instruction.isUsedOutsideOfBlock(&block)) return false;
+    if (primitive_of(&instruction) == Primitive::Check) return false;
     cost.add(instruction, divergence, target);
     for (const Value* operand : instruction.operands()) {
       const auto* source = dyn_cast<Instruction>(operand);
@@ -126,10 +129,19 @@ void serialise(const SerialCode& blocks) {
   Function& kernel = *blocks.front()->getParent();
   Function* code = CodeExtractor(blocks).extractCodeRegion(CodeExtractorAnalysisCache(kernel));
   if (!code) return;
-  code->addFnAttr(Attribute::AlwaysInline);
+
   code->addFnAttr(kSerialAttribute);
   for (IntrinsicInst* marker : collect<IntrinsicInst>(kernel)) {
     if (marker->isLifetimeStartOrEnd()) marker->eraseFromParent();
+  }
+}
+
+void inline_serial_code(Module& module) {
+  for (Function& code : make_early_inc_range(module)) {
+    if (!code.hasFnAttribute(kSerialAttribute)) continue;
+    InlineFunctionInfo unused;
+    for (User* call : make_early_inc_range(code.users())) InlineFunction(*cast<CallInst>(call), unused);
+    code.eraseFromParent();
   }
 }
 

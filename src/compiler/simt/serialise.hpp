@@ -21,4 +21,7 @@ llvm::SmallVector<SerialCode> find_serial_code(const RegionTree& kernel, const D
 /// through new stack objects.
 void serialise(const SerialCode& blocks);
 
+/// Puts those functions back, once their callers have been widened.
+void inline_serial_code(llvm::Module& module);
+
 }  // namespace heddle::compiler

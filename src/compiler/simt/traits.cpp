@@ -53,7 +53,7 @@ KernelTraits find_traits(Function& kernel) {
       traits.needs_warps |= is_warp_function(primitive) || primitive == Primitive::WarpLane ||
                             primitive == Primitive::Print || instruction.isVolatile();
       traits.uses_shared_memory |= primitive == Primitive::Shared;
-      traits.asserts |= primitive == Primitive::FailAssertion;
+      traits.asserts |= primitive == Primitive::FailAssertion || primitive == Primitive::Check;
       traits.reads_thread_y |= primitive == Primitive::ThreadY;
       traits.reads_active_mask |= primitive == Primitive::ActiveMask;
       traits.polls |= primitive == Primitive::Poll || primitive == Primitive::GridBarrier;

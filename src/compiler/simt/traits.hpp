@@ -13,6 +13,7 @@ struct KernelTraits {
   bool reads_thread_y = false;
   bool reads_active_mask = false;
   bool calls_functions = false;
+  /// It has assertions or checks, which name the thread that fails them.
   bool asserts = false;
   /// It may wait for a write by another thread.
   bool polls = false;

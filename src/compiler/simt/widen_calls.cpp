@@ -48,6 +48,15 @@ Value* call_vector_math(GangValues& values, CallInst& call, Mask mask) {
   return concatenate(builder, parts);
 }
 
+/// From the block's context, where a gang does not otherwise keep it.
+bool reads_thread_index(const CallInst& call) {
+  if (!call.hasFnAttr(kSerialAttribute))
+    return calls_device_function(call) ||
+           is_contained({Primitive::FailAssertion, Primitive::Check}, primitive_of(&call));
+  return any_of(instructions(*call.getCalledFunction()),
+                [](Instruction& inner) { return primitive_of(&inner) == Primitive::Check; });
+}
+
 bool is_done_once(const CallInst& call) {
   return is_contained({Primitive::Stop, Primitive::Poll}, primitive_of(&call));
 }
@@ -65,8 +74,7 @@ void widen_call(GangValues& values, CallInst& call, Mask mask) {
     values.set_vector(&call, call_vector_math(values, call, mask));
   } else {
     values.set_vector(&call, Lane::for_each(values, mask, call.getType(), [&](Lane& lane) {
-      if ((calls_device_function(call) && !call.hasFnAttr(kSerialAttribute)) ||
-          primitive_of(&call) == Primitive::FailAssertion) {
+      if (reads_thread_index(call)) {
         publish_thread_index(values.builder, map_to_vector(seq(3U), [&](unsigned axis) {
                                return lane.element_of([&] { return values.thread_index_vector(axis); });
                              }));

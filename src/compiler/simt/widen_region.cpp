@@ -5,6 +5,7 @@
 #include "compiler/simt/lane_loop.hpp"
 #include "compiler/simt/widen_atomics.hpp"
 #include "compiler/simt/widen_calls.hpp"
+#include "compiler/simt/widen_checks.hpp"
 #include "compiler/simt/widen_memory.hpp"
 #include "compiler/simt/widen_warp.hpp"
 
@@ -164,6 +165,8 @@ class RegionEmitter {
       suspend_(cast<CallInst>(instruction), mask);
     } else if (primitive == Primitive::Rejoin) {
       return;
+    } else if (primitive == Primitive::Check) {
+      widen_check(values_, cast<CallInst>(instruction), mask);
     } else if (primitive == Primitive::WholeGang) {
       values_.set_scalar(&instruction, mask.all(builder_));
     } else if (primitive == Primitive::FirstLane) {
