@@ -13,9 +13,14 @@ namespace {
 
 /// More registers for each value hide latency, and spills cost little while the processor would be waiting anyway.
 constexpr unsigned kValuesPerIdleRegister = 6, kValuesPerBusyRegister = 2;
-constexpr double kBusyOperationsPerCycle = 1;
+constexpr double kBusyOperationsPerCycle = 2;
+/// The share of the registers that a loop may fill with what one turn leaves for the next.
+constexpr double kCarriedShare = 0.75;
+constexpr unsigned kShortLoopBlocks = 2, kShortLoopInstructions = 32;
 /// Every lane waits for the slowest.
 constexpr unsigned kRegistersInUnevenLoop = 4;
+
+unsigned words_in(const Value& value) { return value.getType()->getScalarSizeInBits() > 32 ? 2 : 1; }
 
 /// Roughly the most 32-bit words that a thread has in vectors at once.
 unsigned peak_live_words(const RegionTree& kernel, const Divergence& divergence) {
@@ -34,13 +39,27 @@ unsigned peak_live_words(const RegionTree& kernel, const Divergence& divergence)
       const bool is_needed_each_turn = loop && (!loop->contains(value) || times.lookup(use) <= born);
       if (is_needed_each_turn) dies = std::max(dies, times.lookup(loop->getLoopLatch()->getTerminator()));
     }
-    const int words = value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
+    const auto words = static_cast<int>(words_in(*value));
     changes[born] += words;
     changes[dies] -= words;
   }
   int live = 0, peak = 0;
   for (const int change : make_second_range(changes)) peak = std::max(peak, live += change);
   return peak;
+}
+
+/// The most words that pass from turn to turn of a short loop. Spilling these lengthens the loop's critical path.
+unsigned carried_words(const RegionTree& kernel, const Divergence& divergence) {
+  unsigned most = 0;
+  for (const BasicBlock* header : kernel.order()) {
+    const Loop* loop = kernel.entered(header).loop;
+    if (!loop || !loop->isInnermost()) continue;
+    unsigned words = 0;
+    for (const PHINode& phi : header->phis()) words += divergence[&phi].has_bases() ? 0 : words_in(phi);
+    if (loop->getNumBlocks() <= kShortLoopBlocks && header->size() <= kShortLoopInstructions)
+      most = std::max(most, words);
+  }
+  return most;
 }
 
 /// Vector operations, and the cycles of the longest chain among them, with those in loops counted several times.
@@ -97,9 +116,14 @@ bool has_uneven_loop(const RegionTree& kernel, const Divergence& divergence) {
 unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, const Target& target, unsigned most) {
   const unsigned per_register = target.vector_bytes / 4;
   const Work work = estimate_work(kernel, divergence);
-  const bool is_busy = work.operations >= kBusyOperationsPerCycle * work.latency;
-  const unsigned room = (is_busy ? kValuesPerBusyRegister : kValuesPerIdleRegister) * target.vector_registers;
-  const unsigned words = peak_live_words(kernel, divergence);
+  const unsigned words = peak_live_words(kernel, divergence), carried = carried_words(kernel, divergence);
+  const auto is_too_many = [&](unsigned registers) {
+    const bool half_would_idle = work.operations * registers / 2 < kBusyOperationsPerCycle * work.latency;
+    const unsigned room =
+        half_would_idle || work.operations < work.latency ? kValuesPerIdleRegister : kValuesPerBusyRegister;
+    return words * registers > room * target.vector_registers ||
+           (!half_would_idle && carried * registers > kCarriedShare * target.vector_registers);
+  };
   unsigned lanes = has_uneven_loop(kernel, divergence) ? std::min(most, kRegistersInUnevenLoop * per_register) : most;
   // Each lane of such a loop holds a cache line, and all of those may be in one set.
   const auto is_deepest = [&](const Loop* loop) {
@@ -108,7 +132,7 @@ unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, co
     });
   };
   if (any_of(find_run_loops(kernel, divergence, target), is_deepest)) lanes = std::min(lanes, per_register);
-  while (lanes > per_register && words * (lanes / per_register) > room) lanes /= 2;
+  while (lanes > per_register && is_too_many(lanes / per_register)) lanes /= 2;
   return std::max(lanes, 8U);
 }
 

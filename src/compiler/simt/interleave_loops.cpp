@@ -4,7 +4,6 @@
 #include "compiler/ir/primitive.hpp"
 #include "compiler/simt/divide_once.hpp"
 #include "compiler/simt/exclusive_memory.hpp"
-#include "compiler/simt/loop_step.hpp"
 
 namespace heddle::compiler {
 
@@ -29,32 +28,59 @@ bool is_cut(const Instruction& instruction) {
   return is_contained({Primitive::Barrier, Primitive::Yield}, primitive_of(&instruction));
 }
 
+SmallVector<StepFactor, 2> find_steps(ArrayRef<const Value*> addresses, const Loop& loop,
+                                      const Divergence& divergence) {
+  SmallVector<StepFactor, 2> steps;
+  for (const Value* address : addresses) {
+    const std::optional<StepFactor> step = find_step_factor(address, loop);
+    if (!step || !step->factor->getType()->isIntegerTy() || !divergence[step->factor].is_uniform()) return {};
+    steps.push_back(*step);
+  }
+  return steps;
+}
+
+/// 0, which the count of turns does not reach, if the loop turns out to take short steps.
+Value* turns_per_yield(Builder& builder, ArrayRef<StepFactor> steps) {
+  Value* is_far = builder.getInt1(steps.empty());
+  for (const auto& [factor, scale] : steps) {
+    Value* least = builder.getInt64(static_cast<uint64_t>(kPageBytes / scale));
+    is_far = builder.CreateOr(
+        builder.CreateICmpUGE(builder.CreateZExtOrTrunc(builder.CreateFreeze(factor), least->getType()), least),
+        is_far);
+  }
+  return builder.CreateSelect(is_far, builder.getInt32(kTurnsPerYield), builder.getInt32(0));
+}
+
 }  // namespace
 
-SmallVector<const Loop*> find_skipping_loops(const RegionTree& kernel, const Divergence& divergence) {
-  SmallVector<const Loop*> found;
+SmallVector<SkippingLoop> find_skipping_loops(const RegionTree& kernel, const Divergence& divergence) {
+  SmallVector<SkippingLoop> found;
   for (const BasicBlock* header : kernel.order()) {
     const Loop* loop = kernel.entered(header).loop;
     if (!loop) continue;
-    bool gains = false, is_already_cut = false;
+    SmallVector<const Value*> addresses;
+    bool is_already_cut = false;
     for (const BasicBlock* block : loop->blocks()) {
       is_already_cut |= any_of(*block, is_cut);
       const Loop* own = kernel.loop_of(block);
       while (own != loop && starts_quotient_loop(*own->getHeader())) own = own->getParentLoop();
-      gains |=
-          own == loop && any_of(*block, [&](const Instruction& access) { return skips(access, *loop, divergence); });
+      for (const Instruction& access : *block) {
+        if (own == loop && skips(access, *loop, divergence)) addresses.push_back(getLoadStorePointerOperand(&access));
+      }
     }
     // After a yield, the lanes would no longer be known to share their quotients.
     bool takes_quotients = false;
     for (const Loop* outer = loop; outer; outer = outer->getParentLoop())
       takes_quotients |= starts_quotient_loop(*outer->getHeader());
-    if (gains && !is_already_cut && !takes_quotients) found.push_back(loop);
+    if (!addresses.empty() && !is_already_cut && !takes_quotients)
+      found.push_back({loop->getHeader(), loop->getLoopLatch(), find_steps(addresses, *loop, divergence)});
   }
   return found;
 }
 
-void interleave_loop(BasicBlock& header, BasicBlock& latch) {
-  BasicBlock* counting = SplitBlockPredecessors(&header, &latch, ".count");
+void interleave_loop(const SkippingLoop& loop) {
+  BasicBlock& header = *loop.header;
+  BasicBlock* counting = SplitBlockPredecessors(&header, loop.latch, ".count");
   BasicBlock* going_round = counting->splitBasicBlock(counting->getTerminator());
   Builder builder(&header, header.begin());
   PHINode* turns = builder.CreatePHI(builder.getInt32Ty(), 2);
@@ -63,7 +89,7 @@ void interleave_loop(BasicBlock& header, BasicBlock& latch) {
   builder.SetInsertPoint(counting);
   BasicBlock *due = new_block(builder, "due"), *yielding = new_block(builder, "yield");
   Value* taken = builder.CreateAdd(turns, builder.getInt32(1));
-  builder.CreateCondBr(builder.CreateICmpEQ(taken, builder.getInt32(kTurnsPerYield)), due, going_round);
+  builder.CreateCondBr(builder.CreateICmpEQ(taken, turns_per_yield(builder, loop.steps)), due, going_round);
   builder.SetInsertPoint(due);
   builder.CreateCondBr(call_primitive(builder, Primitive::WholeGang), yielding, going_round);
   builder.SetInsertPoint(yielding);

@@ -17,19 +17,34 @@ namespace {
 constexpr double kUnknownFactor = 4096;
 constexpr double kTypicalBlock = 256;
 
-double magnitude(const Value* invariant) {
-  if (const auto* cast = dyn_cast<CastInst>(invariant)) return magnitude(cast->getOperand(0));
-  if (primitive_of(invariant) == Primitive::BlockDimX) return kTypicalBlock;
-  const auto* constant = dyn_cast<ConstantInt>(invariant);
-  return constant ? std::abs(constant->getValue().signedRoundToDouble()) : kUnknownFactor;
-}
+/// What is assumed of those, and which were met.
+struct Unknowns {
+  double factor = kUnknownFactor;
+  SmallSetVector<const Value*, 2> met = {};
+
+  double magnitude(const Value* invariant) {
+    if (const auto* cast = dyn_cast<CastInst>(invariant)) return magnitude(cast->getOperand(0));
+    if (primitive_of(invariant) == Primitive::BlockDimX) return kTypicalBlock;
+    if (const auto* constant = dyn_cast<ConstantInt>(invariant))
+      return std::abs(constant->getValue().signedRoundToDouble());
+    met.insert(invariant);
+    return factor;
+  }
+};
 
 /// Along the turns of `loop`, or without one from block to block.
-double step_along(const Value* value, const Loop* loop, unsigned depth) {
+double step_along(const Value* value, const Loop* loop, Unknowns& unknowns, unsigned depth) {
   const auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || (loop && !loop->contains(instruction)) || depth > 16) return 0;
   if (!loop && primitive_of(value) == Primitive::BlockX) return 1;
-  const auto step = [&](unsigned index) { return step_along(instruction->getOperand(index), loop, depth + 1); };
+  const auto step = [&](unsigned index) {
+    return step_along(instruction->getOperand(index), loop, unknowns, depth + 1);
+  };
+  const auto magnitude = [&](const Value* invariant) { return unknowns.magnitude(invariant); };
+  const auto scaled = [&](unsigned index) {
+    const double own = step(index);
+    return own == 0 ? 0 : own * magnitude(instruction->getOperand(1 - index));
+  };
   const auto scaled_indices = [](const GetElementPtrInst& gep, function_ref<double(const Value*)> measure) {
     double sum = 0;
     for (auto index = gep_type_begin(gep); index != gep_type_end(gep); ++index) {
@@ -52,7 +67,8 @@ double step_along(const Value* value, const Loop* loop, unsigned depth) {
     return gep && gep->getPointerOperand() == phi ? scaled_indices(*gep, magnitude) : 0;
   }
   if (const auto* gep = dyn_cast<GetElementPtrInst>(instruction)) {
-    return step(0) + scaled_indices(*gep, [&](const Value* index) { return step_along(index, loop, depth + 1); });
+    return step(0) +
+           scaled_indices(*gep, [&](const Value* index) { return step_along(index, loop, unknowns, depth + 1); });
   }
   switch (instruction->getOpcode()) {
     case Instruction::Add:
@@ -60,7 +76,7 @@ double step_along(const Value* value, const Loop* loop, unsigned depth) {
     case Instruction::Or:
       return step(0) + step(1);
     case Instruction::Mul:
-      return step(0) * magnitude(instruction->getOperand(1)) + step(1) * magnitude(instruction->getOperand(0));
+      return scaled(0) + scaled(1);
     case Instruction::Shl:
       return step(0) * std::exp2(std::min(magnitude(instruction->getOperand(1)), 16.0));
     default:
@@ -70,8 +86,21 @@ double step_along(const Value* value, const Loop* loop, unsigned depth) {
 
 }  // namespace
 
-double step_of(const Value* value, const Loop& loop) { return step_along(value, &loop, 0); }
+double step_of(const Value* value, const Loop& loop) {
+  Unknowns unknowns;
+  return step_along(value, &loop, unknowns, 0);
+}
 
-double step_between_blocks(const Value* value) { return step_along(value, nullptr, 0); }
+std::optional<StepFactor> find_step_factor(const Value* value, const Loop& loop) {
+  Unknowns one{1}, two{2};
+  const double step = step_along(value, &loop, one, 0), growth = step_along(value, &loop, two, 0) - step;
+  if (one.met.size() != 1 || growth <= 0 || !loop.isLoopInvariant(one.met.front())) return std::nullopt;
+  return StepFactor{const_cast<Value*>(one.met.front()), growth};
+}
+
+double step_between_blocks(const Value* value) {
+  Unknowns unknowns;
+  return step_along(value, nullptr, unknowns, 0);
+}
 
 }  // namespace heddle::compiler

@@ -141,16 +141,12 @@ struct WholeKernel {
 };
 
 /// Takes code out of lock-step, in either direction, where that is faster.
-void reorder(const WholeKernel& kernel, const Target& target) {
+void reorder(const WholeKernel& kernel, const Target& target, bool is_only_gang) {
   const SmallVector<SerialCode> serial = find_serial_code(kernel.tree(), kernel.divergence(), target);
-  SmallVector<std::pair<BasicBlock*, BasicBlock*>> skipping;
-  for (const Loop* loop : find_skipping_loops(kernel.tree(), kernel.divergence())) {
-    if (none_of(serial, [&](const SerialCode& code) { return is_contained(code, loop->getHeader()); }))
-      skipping.emplace_back(loop->getHeader(), loop->getLoopLatch());
+  for (const SkippingLoop& loop : find_skipping_loops(kernel.tree(), kernel.divergence())) {
+    if (!is_only_gang && none_of(serial, [&](const SerialCode& code) { return is_contained(code, loop.header); }))
+      interleave_loop(loop);
   }
-
-  for (const auto& [header, latch] : skipping) interleave_loop(*header, *latch);
-
   for_each(serial, serialise);
 }
 
@@ -234,7 +230,7 @@ SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Tar
     const bool finishes_tiles =
         traits.uses_shared_memory || !find_skipping_loops(whole->tree(), whole->divergence()).empty();
     if (!general && traits.reads_thread_y && finishes_tiles) prefetch_rows(whole->tree(), whole->divergence());
-    reorder(*whole, target);
+    reorder(*whole, target, /*is_only_gang=*/block && block->x * block->y * block->z <= lanes);
     private_bytes = place_private_arrays(copy, lanes, private_bytes);
   }
   whole.reset();
