@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 
 #include "backend/cpu/blas_library.hpp"
+#include "backend/cpu/check/checker.hpp"
 #include "cuda/context.hpp"
 
 namespace heddle::cuda {
@@ -111,6 +112,7 @@ void LibraryHandle::run_on_cpu(Work work, Waits waits) const {
   }
   // The caller's core would only be competing with the work, so it does the work, and saves two thread switches.
   queue.synchronize().value();
+  const cpu::DeviceMemoryAccess access;
   work();
 }
 

@@ -1,5 +1,7 @@
 // Correct programs that come close to each mistake. The checker must say nothing.
 #include <cooperative_groups.h>
+#include <cublas_v2.h>
+#include <curand.h>
 
 #include <thread>
 
@@ -180,4 +182,36 @@ HEDDLE_CASE(pool_and_reset_free_memory) {
 HEDDLE_CASE(static_objects_free_memory) {
   static const ZeroArray<unsigned> words(32);
   increment<<<1, 32>>>(words);
+}
+
+__global__ void add_one(float* values) { ++values[threadIdx.x]; }
+HEDDLE_CASE(libraries_write_device_memory) {
+  const FreshArray<float> random(64), product(64);
+  curandGenerator_t generator = nullptr;
+  curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT);
+  curandGenerateUniform(generator, random, 64);
+  cublasHandle_t blas = nullptr;
+  cublasCreate(&blas);
+  float one = 1, zero = 0, length = 0;
+  cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 8, 8, 8, &one, random, 8, random, 8, &zero, product, 8);
+  cublasSnrm2(blas, 64, product, 1, &length);
+  add_one<<<1, 64>>>(product);
+  cublasDestroy(blas);
+  curandDestroyGenerator(generator);
+}
+
+HEDDLE_CASE(graph_of_copies_and_kernels) {
+  const FreshArray<unsigned> words(32);
+  const PinnedInts copy(32);
+  cudaGraph_t graph = nullptr;
+  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+  cudaMemsetAsync(words, 0, 128, cudaStreamPerThread);
+  increment<<<1, 32, 0, cudaStreamPerThread>>>(words);
+  cudaMemcpyAsync(copy, words, 128, cudaMemcpyDeviceToHost, cudaStreamPerThread);
+  cudaStreamEndCapture(cudaStreamPerThread, &graph);
+  cudaGraphExec_t ready = nullptr;
+  cudaGraphInstantiate(&ready, graph);
+  cudaGraphLaunch(ready, cudaStreamPerThread);
+  cudaStreamSynchronize(cudaStreamPerThread);
+  see(copy[0]);
 }
