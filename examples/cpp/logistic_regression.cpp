@@ -18,7 +18,7 @@ namespace la = heddle::linalg;
 template <class Step>
 auto report(const char* name, Step step) {
   const auto start = std::chrono::steady_clock::now();
-  const auto outcome = step().value();
+  auto outcome = step().value();
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   std::printf("  %-9s %7.2f ms  %s\n", name, time.count(), outcome.explain().c_str());
   return outcome;
@@ -27,7 +27,7 @@ auto report(const char* name, Step step) {
 double logistic(double eta) { return 1 / (1 + std::exp(-eta)); }
 
 int main(int argc, char** argv) try {
-  const la::Index n = argc > 1 ? std::max(std::atol(argv[1]), 1L) : 1'000'000, p = 32;
+  const la::Index n = argc > 1 ? std::max(std::strtol(argv[1], nullptr, 10), 1L) : 1'000'000, p = 32;
   const double penalty = 1;
 
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): each run has the same data.

@@ -136,7 +136,8 @@ template <class Action>
 auto with_real_type(cudaDataType type, Action action) {
   require(type == CUDA_R_32F || type == CUDA_R_64F, cudaErrorNotSupported,
           "on the CPU this takes only CUDA_R_32F or CUDA_R_64F, and not type {}", static_cast<int>(type));
-  return type == CUDA_R_32F ? action(float()) : action(double());
+  if (type == CUDA_R_32F) return action(float());
+  return action(double());
 }
 
 inline void require_same_types(std::initializer_list<cudaDataType> types) {

@@ -198,7 +198,8 @@ Parameter convert(A argument, Position& at) {
 /// Heddle's parameters hold nothing, and null gives NVIDIA's defaults.
 template <class A>
 A for_nvidia(A argument) {
-  return std::same_as<A, cusolverDnParams_t> ? A() : argument;
+  if constexpr (std::same_as<A, cusolverDnParams_t>) argument = nullptr;
+  return argument;
 }
 
 template <class Status, class Handle, class... A, class... P>
@@ -243,6 +244,7 @@ struct Parts<R(P...)> {
 }  // namespace routine
 }  // namespace heddle::cuda
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations.
 #define HEDDLE_PARAMETER(z, index, Parts) Parts::Parameter<(index) + 1> a##index
 
 /// Defines the C function `function`, which takes a handle and `count` more arguments, and is `ours` on the CPU. The
@@ -260,3 +262,4 @@ struct Parts<R(P...)> {
 #define HEDDLE_REAL_ROUTINE(prefix, name, count, ours) \
   HEDDLE_ROUTINE(prefix##S##name, count, ours<float>)  \
   HEDDLE_ROUTINE(prefix##D##name, count, ours<double>)
+// NOLINTEND(bugprone-macro-parentheses)

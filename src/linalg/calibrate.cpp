@@ -210,6 +210,7 @@ Calibration calibrate(const Progress& progress) {
   const std::vector<Device> devices = gpus();
   Calibration calibration{{}, std::vector<Profile>(devices.size())};
   std::vector<Target> targets;
+  targets.reserve(devices.size() + 1);
   // The GPUs come first, so that one that cannot be used costs no time.
   for (int i = 0; i < std::ssize(devices); ++i)
     targets.push_back({formatted("GPU {}", i), Policy::gpu(i), calibration.gpus[i]});

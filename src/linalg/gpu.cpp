@@ -219,7 +219,8 @@ class GpuEngine final : public Engine<T> {
     backend::SparseMatrix copy = host;
     const auto move = [&](const void*& array, std::size_t bytes) {
       const std::span from(static_cast<const std::byte*>(array), bytes);
-      if ((array = session_.locate(residency, from.data()))) return;
+      array = session_.locate(residency, from.data());
+      if (array) return;
       void* const to = session_.allocate(bytes);
       session_.upload(to, from);
       array = to;

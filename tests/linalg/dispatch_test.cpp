@@ -57,7 +57,7 @@ struct Problem {
   MatrixView<double> c() { return row_major(out.data(), n, n); }
   Decision square(Policy policy = {}) { return checked(multiply(a(), a(), c(), policy), 4); }
   Decision checked(const Result<Decision>& result, double diagonal) {
-    const Decision decision = result.value();
+    const Decision& decision = result.value();
     EXPECT_EQ(std::ranges::count(out, diagonal), n);
     std::ranges::fill(out, 0);
     return decision;

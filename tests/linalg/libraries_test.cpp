@@ -26,11 +26,12 @@ class Array {
  public:
   Array(const std::vector<T>& values) : size_(values.size()) {
     cudaMalloc(&data_, (size_ + 1) * sizeof(T));
-    cudaMemcpy(data_, values.data(), size_ * sizeof(T), cudaMemcpyHostToDevice);
+    cudaMemcpy(static_cast<void*>(data_), static_cast<const void*>(values.data()), size_ * sizeof(T),
+               cudaMemcpyHostToDevice);
   }
   Array(std::initializer_list<T> values) : Array(std::vector<T>(values)) {}
   Array(const Array&) = delete;
-  ~Array() { cudaFree(data_); }
+  ~Array() { cudaFree(static_cast<void*>(data_)); }
 
   operator T*() const { return data_; }
   std::vector<T> read() const {
@@ -71,6 +72,7 @@ class Matrix : public Array<T> {
 class Vector : public Matrix<> {
  public:
   Vector(const Exact& values) : Matrix(reversed(values).t(), 1) {}
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the checks take either type.
   Exact get() const { return reversed(Matrix::get().t()); }
   static constexpr int kInc = -2;
 

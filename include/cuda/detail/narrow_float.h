@@ -5,6 +5,8 @@
 //   __HEDDLE_NAME(before, after)  a function's name, with the type's short name in the middle
 //   __HEDDLE_FORMAT               a class with `encode(float)`, which rounds to nearest, and `decode(bits)`
 
+// It serves C++11, and its macros take types.
+// NOLINTBEGIN(readability-redundant-typename,bugprone-macro-parentheses)
 #define __HEDDLE_JOIN_EXPANDED(a, b) a##b
 #define __HEDDLE_JOIN(a, b) __HEDDLE_JOIN_EXPANDED(a, b)
 #define __HEDDLE_RAW __HEDDLE_JOIN(__HEDDLE_T, _raw)
@@ -294,3 +296,4 @@ __HEDDLE_BETWEEN_THREADS(__HEDDLE_PAIR, unsigned)
 #undef __HEDDLE_PAIR
 #undef __HEDDLE_NAME
 #undef __HEDDLE_FORMAT
+// NOLINTEND(readability-redundant-typename,bugprone-macro-parentheses)

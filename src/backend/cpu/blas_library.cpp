@@ -203,6 +203,7 @@ std::vector<backend::Finding> report_on_blas() {
   const Search& found = search();
   if (!found.library) return {{"blas", true, found.failure().message()}};
   std::vector<backend::Finding> findings;
+  findings.reserve(found.refusals.size() + 1);
   for (const std::string& refusal : found.refusals) findings.push_back({"blas", true, "passed over " + refusal});
   const BlasLibrary& blas = *found.library;
   std::string detail = blas.version().empty()
