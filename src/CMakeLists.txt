@@ -72,10 +72,18 @@ add_library(heddle STATIC
   runtime/memory_pool.cpp
   runtime/module.cpp
   runtime/plan.cpp
+  runtime/profiling/report.cpp
+  runtime/profiling/session.cpp
+  runtime/profiling/sessions.cpp
+  runtime/profiling/tracer.cpp
   runtime/registry.cpp
   runtime/server.cpp
   runtime/shared_event.cpp
   runtime/stream.cpp
+  runtime/tuning/footprint.cpp
+  runtime/tuning/race.cpp
+  runtime/tuning/results.cpp
+  runtime/tuning/tuner.cpp
   linalg/calibrate.cpp
   linalg/cost_model.cpp
   linalg/dispatch.cpp
@@ -105,6 +113,7 @@ add_library(heddle STATIC
   cuda/images.cpp
   cuda/kernel_api.cpp
   cuda/library_call.cpp
+  cuda/nvtx_api.cpp
   cuda/per_thread_api.cpp
   cuda/pool_api.cpp
   cuda/routine.cpp

@@ -43,6 +43,28 @@ void launch_and_wait(benchmark::State& state) {
 }
 BENCHMARK(launch_and_wait)->Arg(1)->Arg(64);
 
+/// One of the two above while a profile is taken. The target is 500 ns more.
+void profiled(benchmark::State& state, void (*run)(benchmark::State&)) {
+  Profiler profiler(Device::best().value());
+  run(state);
+  profiler.stop().value();
+}
+BENCHMARK_CAPTURE(profiled, launch, launch);
+BENCHMARK_CAPTURE(profiled, launch_and_wait, launch_and_wait)->Arg(1)->Arg(64);
+
+/// The target is 100 ns more than `launch`.
+void tuned_launch(benchmark::State& state) {
+  const Stream stream = new_stream();
+  const Buffer<float> data = stream.allocate<float>(256).value();
+  const auto one_block = [](const Problem& size) { return LaunchConfig{1, size.x}; };
+  const Tuner<float*, int> tuner("empty", {{"one", empty_kernel(), one_block}, {"other", empty_kernel(), one_block}},
+                                 {.use_cache = false});
+  tuner.launch(stream, 256, data, 256).value();
+  for ([[maybe_unused]] auto turn : state) tuner.launch(stream, 256, data, 256).value();
+  stream.synchronize().value();
+}
+BENCHMARK(tuned_launch);
+
 void copy_on_device(benchmark::State& state) {
   const Stream stream = new_stream();
   const Buffer<char> to = stream.allocate<char>(state.range()).value(), from = stream.allocate<char>(to.size()).value();

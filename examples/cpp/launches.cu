@@ -27,6 +27,11 @@ int main() try {
   const heddle::LaunchConfig best = device.config_for(kernel, y.size()).value();
   stream.launch(kernel, best, 3.0F, x, y, 1000).value();
 
+  heddle::Profiler profiler(device);
+  stream.launch(kernel, best, 3.0F, x, y, 1000).value();
+  const heddle::Profile profile = profiler.stop().value();
+  std::cout << profile.table();
+
   const heddle::LaunchResult<> launched = stream.launch(saxpy, {{1, 70000}, 256}, 3.0F, x, y, 0);
   if (launched) return 1;
   if (const auto* grid = launched.error().find<heddle::ValidationError::GridSizeExceedsLimit>()) {

@@ -1,4 +1,4 @@
-/* Marks the part of a run that a profiler should record. As in CUDA, they do nothing when none is attached. */
+/* Marks the part of a run that a profiler should record. They do nothing: Heddle profiles a whole run. */
 #ifndef __CUDA_PROFILER_API_H__
 #define __CUDA_PROFILER_API_H__
 

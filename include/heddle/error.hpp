@@ -221,7 +221,28 @@ struct AutotuneErrorVariants {
     std::string name, err;
     HEDDLE_FIELDS(Unknown, name, err);
   };
-  using Variant = std::variant<Launch, NoValidKernelFound, InvalidSamples, Skip, Unknown>;
+  /// The candidate `name` wrote something other than the candidate `reference` did.
+  struct WrongResults {
+    std::string name, reference, reason;
+    HEDDLE_FIELDS(WrongResults, name, reference, reason);
+  };
+  /// Exported results that a later Heddle wrote. `source` is their file, or empty for text.
+  struct NewerFormat {
+    std::string source;
+    std::uint64_t version, newest;
+    HEDDLE_FIELDS(NewerFormat, source, version, newest);
+  };
+  struct DamagedResults {
+    std::string source, reason;
+    HEDDLE_FIELDS(DamagedResults, source, reason);
+  };
+  /// The system refused to read or write a file of results.
+  struct FileUnavailable {
+    std::string reason;
+    HEDDLE_FIELDS(FileUnavailable, reason);
+  };
+  using Variant = std::variant<Launch, NoValidKernelFound, InvalidSamples, Skip, WrongResults, NewerFormat,
+                               DamagedResults, FileUnavailable, Unknown>;
   HEDDLE_VARIANTS_OF(AutotuneError)
 };
 using AutotuneError = BasicError<AutotuneErrorVariants>;

@@ -15,6 +15,7 @@ namespace runtime {
 struct EventState;
 struct Recording;
 struct StreamState;
+class TunerState;
 }  // namespace runtime
 
 /// A point in a stream.
@@ -69,6 +70,8 @@ class Graph {
 class Stream {
  public:
   Device device() const;
+  /// Names its track in profiles.
+  void set_name(std::string_view name) const;
 
   /// Queues a `__global__` function. Pass a Buffer or a View for a pointer.
   template <class... Parameters, class... A>
@@ -221,6 +224,7 @@ class Stream {
 
   std::shared_ptr<runtime::StreamState> state_;
   friend class Device;
+  friend class runtime::TunerState;
 };
 
 }  // namespace heddle

@@ -1,6 +1,7 @@
 // What the runtime needs from one kind of device. Everything that reaches a back end has been validated.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <functional>
@@ -49,6 +50,8 @@ class Module {
   /// The kernel at `index` in Image::kernels.
   virtual LaunchResult<Function*> function(std::size_t index) = 0;
   virtual std::span<const Variable> variables() const = 0;
+  /// Text that changes whenever that kernel's code on this device does.
+  virtual std::string fingerprint(std::size_t index) const = 0;
   /// Lets kernels use `storage`, host memory that starts a page, and sets the pointer `slot` to it. Called before any
   /// launch.
   virtual LaunchResult<> bind(const Variable& /*slot*/, std::span<std::byte> /*storage*/) {
@@ -94,6 +97,14 @@ class Timestamp {
   virtual Result<std::chrono::nanoseconds> since(const Timestamp& start) const = 0;
 };
 
+/// When a command ran, by the host's clock. Valid once the queue has reached it.
+struct Interval {
+  using Clock = std::chrono::steady_clock;
+  /// It stays at the clock's epoch if the command was skipped.
+  std::atomic<Clock::time_point> start = Clock::time_point();
+  Clock::time_point end;
+};
+
 inline IoError no_native_handle() {
   return IoError::UnsupportedIoOperation{"only a GPU has native handles; check the kind of the device first"};
 }
@@ -123,6 +134,8 @@ class Queue {
   /// Says that the present position will be waited for: a wait for any other may also take in later commands.
   /// The result is null unless `timed`.
   virtual LaunchResult<std::shared_ptr<const Timestamp>> mark(bool timed) = 0;
+  /// Has commands fill in `interval`, until this is called with null. False if only marks can time them.
+  virtual bool time_into(Interval* /*interval*/) { return false; }
 
   // Any thread may call these at any time.
 

@@ -111,13 +111,35 @@ Account account(const AutotuneError::NoValidKernelFound& e) {
 Account account(const AutotuneError::InvalidSamples& e) {
   return {IllegalState, formatted("the timings of candidate {} are unusable; give it more work", e.name)};
 }
-Account account(const AutotuneError::Skip& e) { return {NotSupported, formatted("candidate {} was skipped", e.name)}; }
+Account account(const AutotuneError::Skip& e) {
+  return {NotSupported, formatted("candidate {} has no launch for these sizes", e.name)};
+}
+Account account(const AutotuneError::WrongResults& e) {
+  return {IllegalState, formatted("candidate {} disagrees with {}: {}; mend one of them, or raise the tolerance",
+                                  e.name, e.reference, e.reason)};
+}
+std::string results_in(const std::string& source) {
+  return source.empty() ? "the tuning results" : formatted("the tuning results in '{}'", source);
+}
+Account account(const AutotuneError::NewerFormat& e) {
+  return {NotSupported, formatted("{} have version {}, and this Heddle reads up to version {}; use a newer Heddle, or "
+                                  "another file",
+                                  results_in(e.source), e.version, e.newest)};
+}
+Account account(const AutotuneError::DamagedResults& e) {
+  return {InvalidValue,
+          formatted("{} cannot be read: {}; restore them, or use another file", results_in(e.source), e.reason)};
+}
+Account account(const AutotuneError::FileUnavailable& e) {
+  return {InvalidValue, e.reason + "; check the path of the tuning results, and its permissions"};
+}
 Account account(const AutotuneError::Unknown& e) { return {Unknown, formatted("candidate {}: {}", e.name, e.err)}; }
 
 Account account(const ProfileError::Launch& e) { return account(e.cause); }
 Account account(const ProfileError::Execution& e) { return account(e.cause); }
 Account account(const ProfileError::NotRegistered&) {
-  return {ProfilerNotInitialized, "no profile was started; start one before ending it"};
+  return {ProfilerNotInitialized,
+          "the profiler is not running: it was stopped, moved from, or started before a fork; start a new one"};
 }
 Account account(const ProfileError::Unknown& e) { return {Unknown, e.reason}; }
 

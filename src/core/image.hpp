@@ -9,7 +9,7 @@
 namespace heddle::abi {
 
 /// Raise it with any change to this file or cpu_abi.hpp: the runtime refuses images of another version.
-inline constexpr std::uint32_t kImageVersion = 5;
+inline constexpr std::uint32_t kImageVersion = 6;
 
 /// A constant array in the image.
 template <class T>
@@ -55,6 +55,8 @@ struct CpuKernel {
   Unsupported unsupported;
   /// Shared memory to provide before the dynamic part: the static arrays, padding, and the compiler's own.
   std::uint64_t fixed_shared_bytes;
+  /// A hash of the variants' code, and of all that they call.
+  std::uint64_t fingerprint = 0;
 };
 
 /// All of one translation unit's device code, for one instruction set.

@@ -40,6 +40,14 @@ class Environment {
     return number;
   }
 
+  std::optional<std::string> json_file(const char* name, const char* usual) {
+    std::optional<std::string> value = text(name);
+    if (!value || value == "off") return std::nullopt;
+    if (value == "on") return usual;
+    if (!value->ends_with(".json")) reject(name, *value, "off, on, or a path that ends in .json");
+    return value;
+  }
+
   const std::optional<ConfigError>& error() const { return error_; }
 
  private:
@@ -62,6 +70,7 @@ Result<Settings, ConfigError> parse_settings(const std::function<const char*(con
   environment.choose("HEDDLE_GPU_REPLAY", {"off", "on"}, parsed.gpu_replay);
   parsed.cache_directory = environment.text("HEDDLE_CACHE_DIR");
   parsed.check_json = environment.text("HEDDLE_CHECK_JSON");
+  parsed.profile = environment.json_file("HEDDLE_PROFILE", "heddle-profile.json");
   environment.choose("HEDDLE_LOG", {"off", "notice", "error", "info", "debug"}, parsed.log);
   if (environment.error()) return *environment.error();
   return parsed;

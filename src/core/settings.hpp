@@ -22,6 +22,8 @@ struct Settings {
   std::optional<std::string> cache_directory;
   /// Where a checked program writes its findings; "-" is standard output.
   std::optional<std::string> check_json;
+  /// Where the timeline of the whole run goes, if it is profiled.
+  std::optional<std::string> profile;
   LogLevel log = LogLevel::Notice;
 };
 

@@ -54,7 +54,10 @@ void Streams::destroy(cudaStream_t handle) {
 CUstream_st& Streams::find(cudaStream_t handle, Device current) {
   if (is_legacy(handle)) {
     std::optional<CUstream_st>& legacy = of(current).legacy;
-    if (!legacy) legacy = CUstream_st{current.create_stream().value()};
+    if (!legacy) {
+      legacy = CUstream_st{current.create_stream().value()};
+      legacy->stream.set_name("default stream");
+    }
     return *legacy;
   }
   if (PerThreadDefault::resolve(handle) == cudaStreamPerThread) {

@@ -47,6 +47,12 @@ bool MemoryPool::has_memory_in(const MemoryRange& range) const {
   });
 }
 
+bool MemoryPool::holds(const void* pointer) const {
+  return std::ranges::any_of(segments_, [&](const Segment& segment) {
+    return pointer >= segment.memory->data() && pointer < segment.memory->data() + segment.bytes;
+  });
+}
+
 LaunchResult<Block*> MemoryPool::allocate(std::size_t bytes, const backend::Queue* queue) {
   if (!is_exact_) bytes = block_size(bytes);
   Block* block = is_exact_ ? nullptr : take_cached(bytes, queue);
@@ -105,7 +111,7 @@ LaunchResult<bool> MemoryPool::grow(std::size_t bytes) {
   auto memory = backend_.allocate((count - 1) * stride + bytes, kind_);
   if (!memory) return memory.error();
   if (!*memory) return false;
-  const auto segment = segments_.insert(segments_.end(), {std::move(*memory), count});
+  const auto segment = segments_.insert(segments_.end(), {std::move(*memory), count, (count - 1) * stride + bytes});
   ++statistics_.device_allocations;
   for (std::size_t i = count; i-- > 0;) {
     if (spare_blocks_.empty()) spare_blocks_.push_back(&blocks_.emplace_back(*this));

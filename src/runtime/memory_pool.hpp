@@ -31,7 +31,7 @@ struct Use {
 /// One allocation of the back end's: a large block, or a slab of small ones.
 struct Segment {
   std::unique_ptr<backend::Allocation> memory;
-  std::size_t blocks;
+  std::size_t blocks, bytes;
   std::size_t reclaimable = 0;  ///< Used while trimming.
   bool before_reset = false;
   bool is_shared = false;  ///< Other processes can see it, so it is not reused.
@@ -63,6 +63,7 @@ class MemoryPool {
   const PoolStatistics& statistics() const { return statistics_; }
   /// Whether some of its memory is in `range`.
   bool has_memory_in(const MemoryRange& range) const;
+  bool holds(const void* pointer) const;
 
   /// A block that work on `queue` may use, or any work if that is null. Null if none is cached and the limit or the
   /// device refuses a new one.

@@ -13,6 +13,8 @@ struct KernelState {
   ModuleState* module;
   std::size_t index;
   const abi::Kernel* signature;
+  /// Its name in profiles, which outlive modules. Set on first use.
+  mutable const std::string* lasting_name = nullptr;
 };
 
 struct ModuleState : std::enable_shared_from_this<ModuleState> {

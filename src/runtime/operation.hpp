@@ -15,6 +15,12 @@ struct KernelLaunch {
   std::span<const std::byte> arguments;
 };
 
+/// For a grid or block that is valid.
+inline Dim3 narrowed(const Extent& extent) {
+  return {static_cast<std::uint32_t>(extent.x), static_cast<std::uint32_t>(extent.y),
+          static_cast<std::uint32_t>(extent.z)};
+}
+
 using HostCall = std::shared_ptr<const std::function<void(const Result<>&)>>;
 
 /// It may be just the accesses, with nothing to do.

@@ -5,16 +5,12 @@
 #include "core/fork.hpp"
 #include "core/format.hpp"
 #include "core/symbol_name.hpp"
+#include "runtime/profiling/sessions.hpp"
 
 namespace heddle::runtime {
 namespace {
 
 thread_local bool runs_host_functions = false;
-
-Dim3 narrowed(const Extent& extent) {
-  return {static_cast<std::uint32_t>(extent.x), static_cast<std::uint32_t>(extent.y),
-          static_cast<std::uint32_t>(extent.z)};
-}
 
 void note_use(Use& use, const std::shared_ptr<backend::Queue>& queue) {
   if (use.queue != queue) use.queue = queue;
@@ -67,6 +63,7 @@ LaunchResult<> wait_unlocked(std::unique_lock<std::mutex>& lock, std::span<const
 
 Result<Devices> find_devices() {
   if (!settings()) return settings().error();
+  start_profiling_if_asked();
   Result<backend::Discovery> found = backend::discover(*settings());
   if (!found) return found.error();
   Devices devices{{}, std::move(found->reason)};
@@ -194,8 +191,9 @@ LaunchResult<> Server::enqueue(StreamState& stream, std::span<const Operation> r
         for (const Use& reader : region.block->readers) HEDDLE_TRY(enqueue_wait(stream, reader));
     }
   }
-  LaunchResult<> queued =
-      run.size() == 1 ? enqueue_action(*stream.queue, run.front()) : enqueue_launches(*stream.queue, run);
+  LaunchResult<> queued = is_profiling()    ? enqueue_timed(stream, run)
+                          : run.size() == 1 ? enqueue_action(*stream.queue, run.front())
+                                            : enqueue_launches(*stream.queue, run);
   // After a failure, a part of the run may still use its buffers.
   for (const Operation& operation : run)
     for (const auto& [region, writes] : operation.accesses)
@@ -361,6 +359,7 @@ Result<> Server::reset() {
   std::unique_lock lock(mutex_);
   HEDDLE_TRY(wait_until_idle(lock));
   backend_->flush_output();
+  collect_timings_before_reset();
   queues_.clear();
   modules_.clear();
   variables_.clear();
@@ -454,6 +453,14 @@ LaunchResult<os::SharedRange> Server::open_shared(const os::ShareToken& token) {
   return backend_->open_shared(token);
 }
 
+bool Server::holds_any(std::span<const std::uintptr_t> words) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(words, [&](std::uintptr_t word) {
+    return std::ranges::any_of(pools_,
+                               [&](const MemoryPool& pool) { return pool.holds(reinterpret_cast<void*>(word)); });
+  });
+}
+
 std::uint64_t Server::free_bytes() {
   const std::lock_guard lock(mutex_);
   const PoolStatistics& statistics = pool(MemoryKind::Device).statistics();
@@ -535,12 +542,32 @@ LaunchResult<detail::Region> Server::variable(ModuleState& module, std::string_v
   return detail::Region{memory.data(), memory.size(), nullptr, epoch_ + 1};
 }
 
+LaunchResult<std::vector<std::span<std::byte>>> Server::variables(ModuleState& module) {
+  const std::lock_guard lock(mutex_);
+  const LaunchResult<backend::Module*> loaded = load(module);
+  if (!loaded) return locate(loaded.error());
+  std::vector<std::span<std::byte>> all;
+  for (const backend::Variable& variable : (*loaded)->variables()) all.push_back(memory_of(module, variable));
+  return all;
+}
+
+LaunchResult<std::string> Server::fingerprint(const KernelState& kernel) {
+  const std::lock_guard lock(mutex_);
+  if (const LaunchResult<backend::Function*> found = function(kernel); !found) return locate(found.error(), &kernel);
+  return modules_[kernel.module]->fingerprint(kernel.index);
+}
+
+const Server::LoadedVariable* Server::loaded_variable_around(const void* pointer) const {
+  const auto next = variables_.upper_bound(pointer);
+  if (next == variables_.begin()) return nullptr;
+  const LoadedVariable& variable = std::prev(next)->second;
+  return pointer < variable.memory.data() + variable.memory.size() ? &variable : nullptr;
+}
+
 std::optional<Server::LoadedVariable> Server::variable_around(const void* pointer) {
   const std::lock_guard lock(mutex_);
-  const auto next = variables_.upper_bound(pointer);
-  if (next == variables_.begin()) return std::nullopt;
-  const LoadedVariable& variable = std::prev(next)->second;
-  return pointer < variable.memory.data() + variable.memory.size() ? std::optional(variable) : std::nullopt;
+  const LoadedVariable* variable = loaded_variable_around(pointer);
+  return variable ? std::optional(*variable) : std::nullopt;
 }
 
 void Server::unload(const ModuleState& module) {

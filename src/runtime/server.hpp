@@ -10,6 +10,9 @@
 
 namespace heddle::runtime {
 
+class Tracer;
+struct Track;
+
 /// The server's lock guards what changes.
 /// What a stream's host function threw, until a wait for the stream reports it.
 struct Thrown {
@@ -24,6 +27,7 @@ struct StreamState {
   std::optional<Recording> recording = std::nullopt;
   Use last_awaited = {};
   std::shared_ptr<Thrown> thrown = std::make_shared<Thrown>();
+  std::shared_ptr<Track> track = nullptr;
 };
 
 struct EventState {
@@ -60,6 +64,12 @@ class Server {
   Result<> synchronize();
   Result<> reset();
 
+  // Profiling, which tracer.cpp defines
+
+  void name_stream(StreamState& stream, std::string_view name);
+  /// Hands the timed work that has ended to the profiles, and returns the rest.
+  std::vector<Use> collect_timings();
+
   // Memory
 
   LaunchResult<detail::Region> allocate(std::size_t bytes, MemoryKind kind, const StreamState* stream);
@@ -70,6 +80,8 @@ class Server {
   std::optional<MemoryRange> foreign_memory_at(const void* pointer);
   LaunchResult<> prefetch(StreamState& stream, std::span<const std::byte> memory, const Server* to);
   void advise(std::span<const std::byte> memory, MemoryAdvice advice, const Server* about);
+  /// Whether any of `words` is an address in the pools.
+  bool holds_any(std::span<const std::uintptr_t> words);
   std::uint64_t free_bytes();
   /// Waits until the device is idle. No work may be using the buffer when it is dropped.
   LaunchResult<os::ShareToken> share(const detail::Region& buffer);
@@ -83,6 +95,10 @@ class Server {
   LaunchResult<KernelAttributes> attributes(const KernelState& kernel);
   LaunchResult<> allow_shared_bytes(const KernelState& kernel, std::uint64_t bytes);
   LaunchResult<detail::Region> variable(ModuleState& module, std::string_view name);
+  /// The memory of each of the module's variables.
+  LaunchResult<std::vector<std::span<std::byte>>> variables(ModuleState& module);
+  /// See backend::Module::fingerprint.
+  LaunchResult<std::string> fingerprint(const KernelState& kernel);
   struct LoadedVariable {
     std::span<std::byte> memory;
     bool is_managed;
@@ -118,6 +134,10 @@ class Server {
   LaunchResult<> enqueue(StreamState& stream, std::span<const Operation> run);
   LaunchResult<> enqueue_launches(backend::Queue& queue, std::span<const Operation> launches);
   LaunchResult<> enqueue_action(backend::Queue& queue, const Operation& operation);
+  LaunchResult<> enqueue_timed(StreamState& stream, std::span<const Operation> run);
+  Tracer& tracer();
+  void collect_timings_before_reset();
+  const LoadedVariable* loaded_variable_around(const void* pointer) const;
   LaunchResult<> record(Recording& recording, Operation operation);
   LaunchResult<> enqueue_wait(StreamState& stream, const Use& work);
   std::vector<Use> unfinished_work();
@@ -141,6 +161,7 @@ class Server {
   std::map<const void*, LoadedVariable> variables_;
   std::list<RetiredModule> retired_;
   std::atomic<bool> may_have_garbage_ = false;
+  std::shared_ptr<Tracer> tracer_;
 };
 
 bool in_host_function();

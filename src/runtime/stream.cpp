@@ -99,6 +99,8 @@ std::size_t Graph::size() const {
 
 Device Stream::device() const { return Device(state_->server); }
 
+void Stream::set_name(std::string_view name) const { state_->server.name_stream(*state_, name); }
+
 LaunchResult<> Stream::submit(const Kernel& kernel, const LaunchConfig& config,
                               const detail::ArgumentList& arguments) const {
   const abi::Table<abi::Parameter> parameters = kernel.state().signature->parameters;

@@ -1,7 +1,7 @@
 include(../support/cuda_programs.cmake)
 
 # One suite for every back end. tests/nvidia also runs it on the stand-in driver, and the packed run on a GPU.
-add_library(backend_suite_tests OBJECT backend_suite.cpp)
+add_library(backend_suite_tests OBJECT backend_suite.cpp timing_suite.cpp)
 target_include_directories(backend_suite_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(backend_suite_tests PRIVATE -O0)
 target_link_libraries(backend_suite_tests PRIVATE heddle GTest::gtest)
@@ -18,7 +18,9 @@ add_library(hand_written_kernels OBJECT hand_written.cpp)
 target_include_directories(hand_written_kernels PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hand_written_kernels PUBLIC heddle)
 
-add_executable(runtime_tests core_test.cpp cpu_backend_test.cpp errors_test.cpp fixture.cpp)
+add_executable(runtime_tests core_test.cpp cpu_backend_test.cpp errors_test.cpp fixture.cpp tuning_test.cpp)
+set_source_files_properties(tuning_test.cpp PROPERTIES COMPILE_OPTIONS -O0
+                            COMPILE_DEFINITIONS HEDDLE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/tuning")
 target_compile_options(runtime_tests PRIVATE -O1)
 target_link_libraries(runtime_tests PRIVATE hand_written_kernels GTest::gtest)
 add_dependencies(runtime_tests heddlecc)

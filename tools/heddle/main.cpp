@@ -18,7 +18,7 @@ int report_as_asked(int argc, char** argv) {
 
   std::vector<std::string> files;
   app.add_subcommand("run", "Compile a program through the cache, and run it")
-      ->add_option("files", files, "FILE.cu... [heddlecc's flags] [-- the program's arguments]")
+      ->add_option("files", files, "[--profile[=FILE.json]] FILE.cu... [heddlecc's flags] [-- the program's arguments]")
       ->required();
 
   Report report;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <stdexcept>
 
 #include "core/cache/cached_build.hpp"
 #include "core/cache/fields.hpp"
@@ -29,6 +30,15 @@ bool take_json_flag(const std::string& word) {
   return setenv("HEDDLE_CHECK_JSON", word.size() > kWithFile.size() ? &word[kWithFile.size()] : "-", 1) == 0;
 }
 
+/// If `word` is --profile[=FILE], passes it on to the program.
+bool take_profile_flag(const std::string& word) {
+  constexpr std::string_view kWithFile = "--profile=";
+  if (word == "--profile") return setenv("HEDDLE_PROFILE", "on", 1) == 0;
+  if (!word.starts_with(kWithFile)) return false;
+  if (!word.ends_with(".json")) throw std::invalid_argument("'" + word + "' must name a file that ends in .json");
+  return setenv("HEDDLE_PROFILE", &word[kWithFile.size()], 1) == 0;
+}
+
 }  // namespace
 
 int run(const std::vector<std::string>& words) {
@@ -37,7 +47,7 @@ int run(const std::vector<std::string>& words) {
   for (std::string& flag : os::native_gpu_flags()) compiler.push_back(std::move(flag));
   bool wants_json = false;
   for (const std::string& word : std::ranges::subrange(words.begin(), separator))
-    take_json_flag(word) ? void(wants_json = true) : compiler.push_back(word);
+    if (!take_profile_flag(word)) take_json_flag(word) ? void(wants_json = true) : compiler.push_back(word);
   if (wants_json && std::ranges::none_of(compiler, [](const std::string& word) { return word.starts_with("--check"); }))
     throw std::invalid_argument("--json writes what --check finds; add --check");
 

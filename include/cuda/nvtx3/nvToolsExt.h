@@ -1,4 +1,4 @@
-/* NVTX's marks and ranges. They speak only to NVIDIA's profilers, and as when none is attached they do nothing. */
+/* NVTX's marks and ranges. They appear in Heddle's profiles, and do nothing when none is being taken. */
 #pragma once
 
 #include <stddef.h>
@@ -46,31 +46,36 @@ typedef struct {
   } message;
 } nvtxEventAttributes_t;
 
-#pragma GCC system_header /* The parameters are unused. */
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-static inline void nvtxMarkA(const char* message) {}
-static inline void nvtxMarkEx(const nvtxEventAttributes_t* event) {}
-static inline int nvtxRangePushA(const char* message) { return NVTX_NO_PUSH_POP_TRACKING; }
-static inline int nvtxRangePushEx(const nvtxEventAttributes_t* event) { return NVTX_NO_PUSH_POP_TRACKING; }
-static inline int nvtxRangePop(void) { return NVTX_NO_PUSH_POP_TRACKING; }
-static inline nvtxRangeId_t nvtxRangeStartA(const char* message) { return 0; }
-static inline nvtxRangeId_t nvtxRangeStartEx(const nvtxEventAttributes_t* event) { return 0; }
-static inline void nvtxRangeEnd(nvtxRangeId_t range) {}
-static inline void nvtxNameCategoryA(uint32_t category, const char* name) {}
-static inline void nvtxNameOsThreadA(uint32_t thread, const char* name) {}
+/* The symbols are Heddle's own, so that a process may also have NVIDIA's NVTX. */
+#define HEDDLE_NVTX_API(Result, name, ...) Result name(__VA_ARGS__) __asm__("heddle_" #name)
 
-static inline nvtxDomainHandle_t nvtxDomainCreateA(const char* name) { return NULL; }
-static inline void nvtxDomainDestroy(nvtxDomainHandle_t domain) {}
-static inline nvtxStringHandle_t nvtxDomainRegisterStringA(nvtxDomainHandle_t domain, const char* text) { return NULL; }
-static inline void nvtxDomainMarkEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {}
-static inline int nvtxDomainRangePushEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {
-  return NVTX_NO_PUSH_POP_TRACKING;
+HEDDLE_NVTX_API(void, nvtxMarkA, const char* message);
+HEDDLE_NVTX_API(void, nvtxMarkEx, const nvtxEventAttributes_t* event);
+HEDDLE_NVTX_API(int, nvtxRangePushA, const char* message);
+HEDDLE_NVTX_API(int, nvtxRangePushEx, const nvtxEventAttributes_t* event);
+HEDDLE_NVTX_API(int, nvtxRangePop, void);
+HEDDLE_NVTX_API(nvtxRangeId_t, nvtxRangeStartA, const char* message);
+HEDDLE_NVTX_API(nvtxRangeId_t, nvtxRangeStartEx, const nvtxEventAttributes_t* event);
+HEDDLE_NVTX_API(void, nvtxRangeEnd, nvtxRangeId_t range);
+HEDDLE_NVTX_API(void, nvtxNameCategoryA, uint32_t category, const char* name);
+HEDDLE_NVTX_API(void, nvtxNameOsThreadA, uint32_t thread, const char* name);
+
+HEDDLE_NVTX_API(nvtxDomainHandle_t, nvtxDomainCreateA, const char* name);
+HEDDLE_NVTX_API(void, nvtxDomainDestroy, nvtxDomainHandle_t domain);
+HEDDLE_NVTX_API(nvtxStringHandle_t, nvtxDomainRegisterStringA, nvtxDomainHandle_t domain, const char* text);
+HEDDLE_NVTX_API(void, nvtxDomainMarkEx, nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event);
+HEDDLE_NVTX_API(int, nvtxDomainRangePushEx, nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event);
+HEDDLE_NVTX_API(int, nvtxDomainRangePop, nvtxDomainHandle_t domain);
+HEDDLE_NVTX_API(nvtxRangeId_t, nvtxDomainRangeStartEx, nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event);
+HEDDLE_NVTX_API(void, nvtxDomainRangeEnd, nvtxDomainHandle_t domain, nvtxRangeId_t range);
+
+#ifdef __cplusplus
 }
-static inline int nvtxDomainRangePop(nvtxDomainHandle_t domain) { return NVTX_NO_PUSH_POP_TRACKING; }
-static inline nvtxRangeId_t nvtxDomainRangeStartEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {
-  return 0;
-}
-static inline void nvtxDomainRangeEnd(nvtxDomainHandle_t domain, nvtxRangeId_t range) {}
+#endif
 
 #define nvtxMark nvtxMarkA
 #define nvtxRangePush nvtxRangePushA

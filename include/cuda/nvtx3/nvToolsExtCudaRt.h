@@ -1,10 +1,17 @@
-/* NVTX's names for CUDA's objects. Like the rest of it, they do nothing. */
+/* NVTX's names for CUDA's objects. Profiles show those of streams. */
 #pragma once
-#pragma GCC system_header /* The parameters are unused. */
 
 #include "../cuda_runtime_api.h"
 #include "nvToolsExt.h"
 
-static inline void nvtxNameCudaDeviceA(int device, const char* name) {}
-static inline void nvtxNameCudaStreamA(cudaStream_t stream, const char* name) {}
-static inline void nvtxNameCudaEventA(cudaEvent_t event, const char* name) {}
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+HEDDLE_NVTX_API(void, nvtxNameCudaDeviceA, int device, const char* name);
+HEDDLE_NVTX_API(void, nvtxNameCudaStreamA, cudaStream_t stream, const char* name);
+HEDDLE_NVTX_API(void, nvtxNameCudaEventA, cudaEvent_t event, const char* name);
+
+#ifdef __cplusplus
+}
+#endif

@@ -36,6 +36,10 @@ class CpuModule final : public backend::Module {
 
   std::span<const backend::Variable> variables() const override { return variables_; }
 
+  std::string fingerprint(std::size_t index) const override {
+    return formatted("{:016x}", functions_[index].code->fingerprint);
+  }
+
   LaunchResult<> bind(const backend::Variable& slot, std::span<std::byte> storage) override {
     allow(storage);
     const std::byte* const address = storage.data();

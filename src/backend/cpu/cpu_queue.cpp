@@ -87,6 +87,11 @@ LaunchResult<std::shared_ptr<const backend::Timestamp>> CpuQueue::mark(bool time
   return timestamp;
 }
 
+bool CpuQueue::time_into(backend::Interval* interval) {
+  interval_ = interval;
+  return true;
+}
+
 LaunchResult<> CpuQueue::wait(Position position) {
   if (!reached(position)) scheduler_.wait(*this, position);
   acknowledge(position);
@@ -145,6 +150,7 @@ template <class T>
 LaunchResult<> CpuQueue::submit(T action) {
   Command& command = free_command();
   command.position = newest_->position + 1;
+  command.interval = interval_;
   command.action.emplace<T>(std::move(action));
   if (checker_) watch(command);
   newest_ = &command;
@@ -210,6 +216,7 @@ bool CpuQueue::begin_nested(Finisher finisher) {
 }
 
 void CpuQueue::retire() {
+  if (current_->interval) current_->interval->end = backend::Interval::Clock::now();
   if (!std::holds_alternative<KernelRun>(current_->action)) current_->action = std::monostate();
   if (checker_) checker_->arena().close();
   const Position position = current_->position;

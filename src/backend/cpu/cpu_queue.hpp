@@ -35,6 +35,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   LaunchResult<> call(std::function<void()> function) override;
   LaunchResult<> wait_for(const std::shared_ptr<Queue>& other, Position position) override;
   LaunchResult<std::shared_ptr<const backend::Timestamp>> mark(bool timed) override;
+  bool time_into(backend::Interval* interval) override;
   Position position() const override { return submitted_.load(std::memory_order_acquire); }
   bool reached(Position position) const override { return completed_.load() >= position; }
   LaunchResult<> wait(Position position) override;
@@ -51,6 +52,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   struct alignas(kCacheLine) Command {
     Command* next = this;
     Position position = 0;
+    backend::Interval* interval = nullptr;
     Action action;
     std::vector<std::byte> arguments;
   };
@@ -69,6 +71,13 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   bool begin(Command& command, Finisher finisher);
   /// Goes on with the next piece that the current command's kernels queued. False if none is left.
   bool begin_nested(Finisher finisher);
+  /// Called by each thread that takes up the current command.
+  void note_start() const {
+    using Clock = backend::Interval::Clock;
+    backend::Interval* const interval = current_->interval;
+    if (Clock::time_point unset; interval && interval->start.load(std::memory_order_relaxed) == unset)
+      interval->start.compare_exchange_strong(unset, Clock::now(), std::memory_order_relaxed);
+  }
   void retire();
   /// In a forked child, drops what had not finished.
   void abandon();
@@ -80,6 +89,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   // The submitter's side.
   alignas(kCacheLine) std::deque<Command> storage_;
   Command* newest_;
+  backend::Interval* interval_ = nullptr;
   /// No more than `completed_`. It spares the submitter most reads of a line that the workers keep writing.
   std::atomic<Position> known_completed_ = 0;
   std::size_t largest_footprint_ = 0;

@@ -144,6 +144,7 @@ Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position 
     return Outcome::Nothing;
   WorkCounter::Chunk chunk = queue.work_.claim(hand.number, last_position);
   if (!chunk) return Outcome::Nothing;
+  queue.note_start();
 
   std::uint64_t units = 0;
   const CpuQueue::Action& action = queue.current_->action;
@@ -417,6 +418,7 @@ void Scheduler::host_function_main() {
     HostFunction next = std::move(crew.host_functions.front());
     crew.host_functions.pop_front();
     lock.unlock();
+    next.queue->note_start();
     std::exchange(next.function, nullptr)();
     next.queue->complete(CpuQueue::Finisher::Leaves);
   }

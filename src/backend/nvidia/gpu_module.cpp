@@ -1,9 +1,12 @@
 #include "backend/nvidia/gpu_module.hpp"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
 
+#include "core/cache/digest.hpp"
 #include "core/format.hpp"
 
 namespace heddle::nvidia {
@@ -28,6 +31,14 @@ LaunchResult<std::shared_ptr<const void>> shared_registration(Context& context, 
   LaunchResult<std::shared_ptr<const void>> registered = register_memory(context, memory);
   if (registered) registrations[memory.data()] = *registered;
   return registered;
+}
+
+std::string_view bytes_of(const abi::GpuBinary& binary) {
+  if (binary.format == abi::GpuFormat::Ptx) return binary.data;
+  Elf64_Ehdr header;  // A cubin ends with one of its two tables.
+  std::memcpy(&header, binary.data, sizeof header);
+  return {binary.data, std::max(header.e_shoff + header.e_shnum * header.e_shentsize,
+                                header.e_phoff + header.e_phnum * header.e_phentsize)};
 }
 
 class GpuModule final : public backend::Module {
@@ -73,6 +84,13 @@ class GpuModule final : public backend::Module {
     HEDDLE_TRY(context.call(&Driver::cuMemcpyAsync, cu::address_of(slot.memory.data()), cu::address_of(&address),
                             sizeof address, stream->get()));
     return context.wait(stream->get());
+  }
+
+  /// It covers the kernel's whole file.
+  std::string fingerprint(std::size_t index) const override {
+    std::string parts = image_.kernels[index].name;
+    for (const abi::GpuBinary& binary : image_.gpu_code->binaries) parts += cache::digest(bytes_of(binary));
+    return cache::digest(parts);
   }
 
  private:

@@ -1,5 +1,10 @@
 #include "compiler/emit/image_tables.hpp"
 
+#include <llvm/IR/StructuralHash.h>
+#include <llvm/Support/xxhash.h>
+
+#include "compiler/ir/call_graph.hpp"
+
 namespace heddle::compiler {
 
 using namespace llvm;
@@ -58,6 +63,32 @@ class Tables {
   Builder builder_;
 };
 
+/// Adds what StructuralHash leaves out: strides, shuffles, flags, and the elements of vectors and tables.
+void add_details(const Instruction& instruction, SmallVectorImpl<stable_hash>& parts) {
+  parts.push_back(instruction.getRawSubclassOptionalData());
+  if (const auto* address = dyn_cast<GetElementPtrInst>(&instruction))
+    parts.push_back(instruction.getDataLayout().getTypeAllocSize(address->getSourceElementType()));
+  if (const auto* shuffle = dyn_cast<ShuffleVectorInst>(&instruction)) append_range(parts, shuffle->getShuffleMask());
+  for (const Value* operand : instruction.operands()) {
+    if (const auto* table = dyn_cast<GlobalVariable>(operand); table && table->hasInitializer())
+      operand = table->getInitializer();
+    if (const auto* data = dyn_cast<ConstantDataSequential>(operand))
+      parts.push_back(xxh3_64bits(data->getRawDataValues()));
+  }
+}
+
+/// It is the same in every build of the same kernel, whatever else its file holds.
+uint64_t fingerprint(ArrayRef<Variant> variants) {
+  SmallVector<stable_hash> parts;
+  for (const Variant& variant : variants) {
+    for (Function* function : reachable_functions(*variant.entry)) {
+      parts.push_back(StructuralHash(*function, /*DetailedHash=*/true));
+      for (const Instruction& instruction : instructions(*function)) add_details(instruction, parts);
+    }
+  }
+  return stable_hash_combine(parts);
+}
+
 std::string cpu_code_symbol(const CpuOptions& options, abi::Isa isa) {
   return options.image_symbol + "_cpu" + std::to_string(static_cast<uint32_t>(isa));
 }
@@ -76,7 +107,8 @@ void define_cpu_code(Module& module, const ProgramInfo& program, ArrayRef<std::v
     const KernelInfo& kernel = program.kernels[index];
     return tables.record(
         {tables.table(variants[index], [&](const Variant& variant) { return tables.variant(variant); }),
-         tables.unsupported(kernel.unsupported), tables.u64(kernel.fixed_shared_bytes)});
+         tables.unsupported(kernel.unsupported), tables.u64(kernel.fixed_shared_bytes),
+         tables.u64(fingerprint(variants[index]))});
   });
   Constant* variables = tables.table(program.variables, [&](const VariableInfo& variable) {
     return tables.record({tables.text(variable.name), tables.u64(variable.offset), tables.u64(variable.size)});

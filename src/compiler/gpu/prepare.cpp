@@ -86,8 +86,12 @@ void hide_internals(Module& module, GpuProgram& program) {
     object.setComdat(nullptr);
     if (object.isDeclaration()) continue;
     const auto* variable = dyn_cast<GlobalVariable>(&object);
+    // The autotuner restores all that kernels can write, so it needs even a function's static variables.
+    constexpr unsigned kGlobalMemory = 1;
+    const bool writable = variable && !variable->isConstant() && variable->getAddressSpace() == kGlobalMemory;
     // A dot, which PTX forbids in a visible name, marks a file's own variable that a device link has renamed.
-    const bool visible = variable ? variable->isExternallyInitialized() && !variable->getName().contains('.')
+    if (writable && object.getName().contains('.')) object.setName(join(split(object.getName(), '.'), "$"));
+    const bool visible = variable ? (writable || variable->isExternallyInitialized()) && !object.getName().contains('.')
                                   : is_kernel(cast<Function>(object));
     object.setVisibility(GlobalValue::DefaultVisibility);
     object.setLinkage(visible ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
