@@ -158,6 +158,14 @@ void escape_register(std::string& source, std::size_t offset) {
   if (Groups groups; unescaped.match(StringRef(source).substr(start, 4), &groups)) source.insert(start + 1, "%");
 }
 
+/// `"r"(a) "l"(b)` among the operands of an `asm` statement. `offset` is that of the second constraint.
+void separate_operands(std::string& source, std::size_t offset) {
+  const llvm::Regex after_operand(R"("[=+]?[a-z]" *\(.*\)[[:space:]]*$)"), operand(R"(^"[=+]?[a-z]" *\()");
+  const StringRef text = source;
+  if (after_operand.match(text.slice(source.rfind(';', offset) + 1, offset)) && operand.match(text.substr(offset, 16)))
+    source.insert(offset, ",");
+}
+
 /// `__device__ __shared__ int count;` in a function.
 void drop_device(std::string& source, std::size_t offset) {
   const llvm::Regex both("(__device__)[[:alnum:]_ ]*__shared__|__shared__[[:alnum:]_ ]*(__device__)");
@@ -194,6 +202,8 @@ void mend_error(std::string& source, std::size_t offset, StringRef message) {
     zero_by_hand(source, offset);
   } else if (message.starts_with("initialization is not supported for __shared__ variables")) {
     skip_constructor(source, offset);
+  } else if (message.starts_with("expected ')'")) {
+    separate_operands(source, offset);
   } else if (message.starts_with("invalid % escape in inline assembly string")) {
     escape_register(source, offset);
   } else if (is("^expected a for, while, or do-while loop to follow '#pragma unroll'")) {

@@ -12,7 +12,7 @@ __device__ int Counter::next() { return ++count; }
 
 __global__ void count(void* memory) {
   __device__ __shared__ Counter counter;
-  counter.count = doubled(tripled(1));
+  asm("add.s32 %0, %1, %2;" : "=r"(counter.count) : "r"(doubled(tripled(1)) - 1) "r"(1));
   memory += 2 * sizeof(int);
   if (memory > 0) *(int*)(memory - sizeof(int)) = counter.next();
 }
