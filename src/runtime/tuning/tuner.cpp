@@ -194,7 +194,7 @@ class TunerState {
   }
 
   Entry& add_entry(Device device, const Problem& bucket) {
-    std::unique_ptr<Entry> entry(new Entry{device, bucket});
+    auto entry = std::make_unique<Entry>(device, bucket);
     for (const Candidate& candidate : candidates_) entry->identities.push_back(identity_of(candidate, device, bucket));
     entry->key = {name_,
                   identity_of(device.properties()),
