@@ -193,6 +193,7 @@ TEST_F(Tuners, ServeManyThreadsAtOnce) {
   const Adder tuner("add", {fast, adding<1>("s")});
   std::atomic<int> timed = 0;
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([&] {
       const Stream own = new_stream();
