@@ -75,6 +75,9 @@ Exact exact_sinpi(Exact x) {
 }
 Exact exact_cospi(Exact x) { return exact_sinpi(0.5L - std::fabs(std::remainder(x, 2.0L))) + 0; }
 
+/// glibc's powl is wrong for some infinite bases.
+Exact exact_pow(Exact x, Exact y) { return std::isinf(x) ? pow(double(x), double(y)) : powl(x, y); }
+
 Exact exact_erfcx(Exact x) {
   if (x < -100) return INFINITY;
   if (x < 10) return std::exp(x * x) * std::erfc(x) * (1 + std::fma(x, x, -(x * x)));
@@ -153,14 +156,39 @@ HEDDLE_UNARY(cyl_bessel_i0, 6, 6, 100, exact_bessel_i<0>)
 HEDDLE_UNARY(cyl_bessel_i1, 6, 6, 100, exact_bessel_i<1>)
 HEDDLE_UNARY(round, 0, 0, 100, roundl)
 HEDDLE_UNARY(logb, 0, 0, 100, logbl)
-// glibc's powl is wrong for some infinite bases.
-HEDDLE_BINARY(pow, 4, 2, 30,
-              [](Exact x, Exact y) -> Exact { return std::isinf(x) ? pow(double(x), double(y)) : powl(x, y); })
+HEDDLE_BINARY(pow, 4, 2, 30, exact_pow)
 HEDDLE_BINARY(atan2, 3, 2, 10, atan2l)
 HEDDLE_BINARY(hypot, 3, 2, 10, hypotl)
 HEDDLE_BINARY(rhypot, 2, 1, 10, [](Exact x, Exact y) { return 1 / hypotl(x, y); })
 HEDDLE_BINARY(fmod, 0, 0, 100, fmodl)
 HEDDLE_BINARY(remainder, 0, 0, 100, remainderl)
+
+/// Small multiples of 1/2 take a path of their own, and a base near 1 magnifies the error of its logarithm most.
+template <class Real>
+void check_powers(double allowed) {
+  std::vector<std::array<Real, 2>> pairs;
+  for (const Real x : arguments<Real>(4)) {
+    for (int halves = -6; halves <= 14; ++halves) pairs.push_back({x, Real(halves) / 2});
+    const Real largest = std::numeric_limits<Real>::max_exponent / std::log2(std::fabs(x));
+    pairs.insert(pairs.end(), {{x, std::trunc(largest)}, {x, Real(0.99) * largest}, {x, -largest}});
+  }
+  std::vector<Real> xs, wanted;
+  for (const auto [x, y] : pairs) xs.push_back(x), wanted.push_back(static_cast<Real>(exact_pow(x, y)));
+  const auto seen = on_device<Real>(pairs, [] __device__(std::array<Real, 2> x) { return pow(x[0], x[1]); });
+  expect_within("pow", allowed, xs, seen, wanted);
+}
+
+TEST(Accuracy, SmallAndLargeExponents) {
+  check_powers<float>(4);
+  check_powers<double>(2);
+}
+
+TEST(Accuracy, RemaindersNextToWholeQuotients) {
+  std::vector<float> xs, wanted;
+  for (float n = 1; n < 1e9f; n = std::ceil(n * 1.01f)) xs.push_back(n * 0.1f);
+  for (const float x : xs) wanted.push_back(std::fmod(x, 0.1f));
+  expect_within("fmod", 0, xs, on_device<float>(xs, [] __device__(float x) { return fmodf(x, 0.1f); }), wanted);
+}
 
 TEST(Accuracy, LengthsOfLongerVectors) {
   const auto exact = [](Exact x, Exact y) { return hypotl(hypotl(x, y), hypotl(x, 3)); };
@@ -215,6 +243,11 @@ TEST(Accuracy, WellKnownValuesAreExact) {
                   logf(zero + 1), log2f(zero + 8), tanhf(zero + 20), pow(zero - 2, 3)};
   });
   EXPECT_EQ(seen[0], (Values{1, 1, 1, 1024, 0, 3, 1, -8}));
+  const auto powers = on_device<Values>(std::vector{0.0f}, [] __device__(float zero) {
+    return Values{powf(zero + 10, 7), powf(zero - 3, zero + 9), cbrtf(zero - 27), log10f(zero + 1000),
+                  exp10f(zero + 3),   hypotf(zero + 3, 4),      erff(zero + 9),   normcdff(zero)};
+  });
+  EXPECT_EQ(powers[0], (Values{1e7, -19683, -3, 3, 1000, 5, 1, 0.5}));
   using Doubles = std::array<double, 8>;
   const auto doubles = on_device<Doubles>(std::vector{0.0}, [] __device__(double zero) {
     return Doubles{exp(zero),       cos(zero),          exp2(zero + 10),    log2(zero + 8),

@@ -2,8 +2,8 @@
 find_program(HEDDLE_LLVM_LINK llvm-link PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
 set(modules)
-foreach(name block c_library checks device_runtime double_precision elementary floating_point integer narrow
-             ptx_async ptx_bits ptx_matrix rounding transcendental warp)
+foreach(name block c_library checks device_runtime double_precision error_function exponential floating_point integer
+             narrow powers ptx_async ptx_bits ptx_matrix rounding transcendental trigonometric warp)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu)
   add_custom_command(
     OUTPUT ${name}.bc

@@ -1,4 +1,4 @@
-// The math functions that only move digits about, or are one instruction.
+// The math functions that only move digits about, or are a few instructions.
 #include "libm.hpp"
 #include "support.hpp"
 
@@ -13,6 +13,21 @@ HEDDLE_INLINE int exponent_of(Real x) {
   int exponent;
   split_exponent(x, exponent);
   return exponent - 1;
+}
+
+/// Whether the quotient's whole part is exact, but for a rounding up to the next integer.
+template <class Real>
+HEDDLE_INLINE bool has_short_quotient(Real x, Real y) {
+  const Real quotient = __builtin_elementwise_abs(x) / __builtin_elementwise_abs(y);
+  return (quotient < power_of_two<Real>(Format<Real>::kFractionBits + 1)) & __builtin_isfinite(y);
+}
+
+/// fmod, given a short quotient. Each step is exact.
+template <class Real>
+HEDDLE_INLINE Real short_fmod(Real x, Real y) {
+  const Real dividend = __builtin_elementwise_abs(x), divisor = __builtin_elementwise_abs(y);
+  const Real rest = fma(-__builtin_elementwise_trunc(dividend / divisor), divisor, dividend);
+  return __builtin_elementwise_copysign(rest < 0 ? rest + divisor : rest, x);
 }
 
 }  // namespace
@@ -42,6 +57,11 @@ HEDDLE_INLINE int exponent_of(Real x) {
   }                                                                                             \
   __device__ Real __nv_logb##f(Real x) {                                                        \
     return x == 0 ? -__builtin_inf##f() : __builtin_isfinite(x) ? exponent_of(x) : x * x;       \
+  }                                                                                             \
+  __device__ Real __nv_fmod##f(Real x, Real y) {                                                \
+    if (!has_short_quotient(x, y)) [[unlikely]]                                                 \
+      return libm_fmod##f(x, y);                                                                \
+    return short_fmod(x, y);                                                                    \
   }                                                                                             \
   __device__ Real __nv_modf##f(Real x, Real* whole) {                                           \
     *whole = __builtin_trunc##f(x);                                                             \

@@ -6,11 +6,11 @@
 // clang-format off
 /// Those that serve as they are, for both float and double.
 #define HEDDLE_UNARY_LIBM(X) X(acosh) X(asinh) X(erfc) X(j0) X(j1) X(tgamma) X(y0) X(y1)
-#define HEDDLE_BINARY_LIBM(X) X(fmod) X(nextafter) X(remainder)
+#define HEDDLE_BINARY_LIBM(X) X(nextafter) X(remainder)
 /// Those whose double form is in double_precision.cu.
-#define HEDDLE_FLOAT_LIBM(X) X(acos) X(atan) X(atanh) X(cosh) X(erf) X(exp10) X(log10) X(sinh) X(tan)
+#define HEDDLE_FLOAT_LIBM(X) X(atanh) X(sinh) X(tan)
 /// Those that serve only as a step, or for rare arguments.
-#define HEDDLE_AUXILIARY_LIBM(X) X(cbrt) X(cos) X(log) X(log1p) X(log2) X(sin)
+#define HEDDLE_AUXILIARY_LIBM(X) X(cbrt) X(cos) X(log) X(log10) X(log1p) X(log2) X(sin)
 // clang-format on
 
 #define HEDDLE_DECLARE_UNARY(name)   \
@@ -24,8 +24,7 @@ HEDDLE_UNARY_LIBM(HEDDLE_DECLARE_UNARY)
 HEDDLE_FLOAT_LIBM(HEDDLE_DECLARE_UNARY)
 HEDDLE_AUXILIARY_LIBM(HEDDLE_DECLARE_UNARY)
 HEDDLE_BINARY_LIBM(HEDDLE_DECLARE_BINARY)
-HEDDLE_DECLARE_BINARY(atan2)
-HEDDLE_DECLARE_BINARY(hypot)
+HEDDLE_DECLARE_BINARY(fmod)
 HEDDLE_DECLARE_BINARY(pow)
 // Under these names libmvec has no version, so vector code too gets the scalar function's accuracy.
 HEDDLE_LIBM(double, sinf64, double);

@@ -49,11 +49,18 @@ HEDDLE_INLINE Real fma(Real a, Real b, Real c) {
   return __builtin_elementwise_fma(a, b, c);
 }
 
-/// A NaN passes through.
+/// In these three, a `value` that is NaN passes through.
+template <class T>
+HEDDLE_INLINE T at_least(T value, T least) {
+  return least > value ? least : value;
+}
+template <class T>
+HEDDLE_INLINE T at_most(T value, T most) {
+  return most < value ? most : value;
+}
 template <class T>
 HEDDLE_INLINE T clamp(T value, T least, T most) {
-  value = least > value ? least : value;
-  return most < value ? most : value;
+  return at_most(at_least(value, least), most);
 }
 
 /// Splits a number as C's frexp does.

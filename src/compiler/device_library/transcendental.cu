@@ -1,7 +1,8 @@
 // The math functions that the host's libm has, and CUDA's additions, composed from those.
 #include "detail/special_functions.h"
 #include "libm.hpp"
-#include "support.hpp"
+#include "polynomial.hpp"
+#include "small_power.hpp"
 
 using namespace heddle::device;
 
@@ -69,22 +70,21 @@ HEDDLE_FLOAT_LIBM(HEDDLE_FLOAT)
 HEDDLE_UNARY_LIBM(HEDDLE_UNARY)
 HEDDLE_BINARY_LIBM(HEDDLE_BINARY)
 
-HEDDLE_THROUGH_DOUBLE(asin)
-HEDDLE_THROUGH_DOUBLE(cbrt)
-HEDDLE_THROUGH_DOUBLE(expm1)
-HEDDLE_THROUGH_DOUBLE(log1p)
-
 HEDDLE_SPECIAL_DOUBLE(cospi)
 HEDDLE_SPECIAL(erfcinv)
 HEDDLE_SPECIAL(erfcx)
 HEDDLE_SPECIAL(erfinv)
-HEDDLE_SPECIAL(normcdf)
+HEDDLE_SPECIAL_DOUBLE(normcdf)
 HEDDLE_SPECIAL(normcdfinv)
-HEDDLE_SPECIAL(rcbrt)
+HEDDLE_SPECIAL_DOUBLE(rcbrt)
 HEDDLE_SPECIAL_DOUBLE(sinpi)
 
-__device__ float __nv_atan2f(float y, float x) { return libm_atan2f(y, x); }
-__device__ float __nv_hypotf(float x, float y) { return libm_hypotf(x, y); }
+__device__ float __nv_hypotf(float x, float y) {
+  const float sum = mad(x, x, y * y);
+  if (!(sum > 0x1p-100f && sum <= __FLT_MAX__) && (x != 0 || y != 0)) [[unlikely]]
+    return length({x, y});
+  return __builtin_sqrtf(sum);
+}
 __device__ float __nv_rhypotf(float x, float y) { return 1 / length({x, y}); }
 __device__ float __nv_norm3df(float x, float y, float z) { return length({x, y, z}); }
 __device__ float __nv_rnorm3df(float x, float y, float z) { return 1 / length({x, y, z}); }
@@ -93,9 +93,9 @@ __device__ float __nv_rnorm4df(float x, float y, float z, float w) { return 1 / 
 __device__ float __nv_normf(int count, const float* elements) { return length(count, elements); }
 __device__ float __nv_rnormf(int count, const float* elements) { return 1 / length(count, elements); }
 
-// The exponent is most often the constant 2, and then the test folds away.
-__device__ double __nv_pow(double x, double y) { return y == 2 ? x * x : libm_pow(x, y); }
-__device__ float __nv_powf(float x, float y) { return y == 2 ? x * x : libm_powf(x, y); }
+__device__ double __nv_pow(double x, double y) {
+  return is_small_exponent(y, 3) || y == 4 ? small_power(x, y) : libm_pow(x, y);
+}
 __device__ double __nv_powi(double x, int n) { return __nv_pow(x, n); }
 __device__ float __nv_powif(float x, int n) {
   if (n == 2) return x * x;
