@@ -17,8 +17,6 @@ namespace {
 // Rough cycles per lane and turn.
 constexpr double kScalarInstruction = 0.3, kScalarBranch = 1, kVectorInstruction = 0.05, kScatteredAccess = 1.5;
 constexpr double kScalarInput = 0.5, kSlowFactor = 15;
-/// For an atomic that a gang would do once. Most are in a branch that few turns take.
-constexpr double kUncombinedAtomic = 3;
 /// The share of lanes still running on a typical turn of a divergent loop.
 constexpr double kBusyLanes = 0.5;
 
@@ -39,9 +37,10 @@ struct Cost {
     // Vector code needs no atomics in shared memory.
     const bool is_shared_atomic =
         isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && points_into(instruction.getOperand(0), Primitive::Shared);
-    is_possible &= (!isa<CallInst>(instruction) || is_pure_call) && !instruction.isVolatile() && !is_shared_atomic;
-    if (isa<AtomicRMWInst>(instruction) && divergence[instruction.getOperand(0)].is_uniform())
-      scalar += kUncombinedAtomic;
+    // A gang updates a counter once for all its lanes, and each update may have to fetch it from another core.
+    const bool updates_counter = isa<AtomicRMWInst>(instruction) && divergence[instruction.getOperand(0)].is_uniform();
+    is_possible &= (!isa<CallInst>(instruction) || is_pure_call) && !instruction.isVolatile() && !is_shared_atomic &&
+                   !updates_counter;
     if (isa<PHINode, GetElementPtrInst, SExtInst, ZExtInst>(instruction)) return;
     const bool is_slow = primitive_of(&instruction) == Primitive::Libm || instruction.isIntDivRem() ||
                          instruction.getOpcode() == Instruction::FDiv ||
