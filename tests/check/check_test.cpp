@@ -107,6 +107,13 @@ TEST_F(CheckCommand, CoversRelocatableCode) {
   EXPECT_THAT(run({"./a.out"}), FailsWith("a.cu:1: error: a write"));
 }
 
+TEST_F(CheckCommand, LetsKernelsLaunchKernels) {
+  write("a.cu", R"(__global__ void nest(int depth) { if (depth > 0) nest<<<1, 2>>>(depth - 1); }
+                   int main() { nest<<<1, 1>>>(2); return cudaDeviceSynchronize(); })");
+  ASSERT_THAT(heddlecc({"--check", "-G", "--cpu=native", "-rdc=true", "a.cu"}), Succeeds());
+  EXPECT_THAT(run({"./a.out"}), Succeeds());
+}
+
 TEST_F(CheckCommand, RefusesWhatItCannotCheck) {
   write("a.cu", kOverrun);
   EXPECT_THAT(heddlecc({"--check=races", "a.cu"}), FailsWith("memory"));

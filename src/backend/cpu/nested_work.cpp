@@ -1,5 +1,6 @@
 #include "backend/cpu/nested_work.hpp"
 
+#include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/cpu_module.hpp"
 
 namespace heddle::cpu {
@@ -48,7 +49,15 @@ LaunchResult<NestedWork::Action> plan(const NestedRequest& request, const Kernel
 
 std::uint64_t NestedWork::serve(const KernelRun& parent, const KernelResources& resources, abi::RuntimeCall call,
                                 std::uint64_t thread, std::uint64_t value, std::string& fault) {
-  if (call == abi::RuntimeCall::NewRequest) return reinterpret_cast<std::uintptr_t>(new_request(value));
+  if (call == abi::RuntimeCall::NewRequest) {
+    NestedRequest* const request = new_request(value);
+    if (request && checker()) {
+      const std::lock_guard lock(mutex_);
+      being_filled_[request] =
+          checker()->allow({reinterpret_cast<const std::byte*>(request), sizeof(NestedRequest) + value});
+    }
+    return reinterpret_cast<std::uintptr_t>(request);
+  }
   was_used_.store(true, std::memory_order_relaxed);
   if (call == abi::RuntimeCall::ExchangeError) {
     const std::lock_guard lock(mutex_);
@@ -60,6 +69,7 @@ std::uint64_t NestedWork::serve(const KernelRun& parent, const KernelResources& 
   Request request(reinterpret_cast<NestedRequest*>(value));
   LaunchResult<Action> action = plan(*request, parent, resources);
   const std::lock_guard lock(mutex_);
+  being_filled_.erase(request.get());
   if (action) {
     submitted_.push_back({std::move(request), std::move(*action)});
     return 0;

@@ -43,6 +43,8 @@ class NestedWork {
   std::mutex mutex_;
   std::vector<Piece> submitted_;  ///< By the running grid, in order.
   std::unordered_map<std::uint64_t, std::uint64_t> last_errors_;
+  /// What the checker must let kernels write.
+  std::unordered_map<const abi::NestedRequest*, std::shared_ptr<const void>> being_filled_;
   std::vector<Piece> pending_;  ///< The next is last.
   Request running_;
 };
