@@ -129,6 +129,21 @@ TEST(KnownBlocks, ARowForEachThreadIsReadInOrderAndNoFurther) {
   }
 }
 
+__global__ void spread_segments(int* out, const int* in, unsigned size) {
+  const unsigned position = threadIdx.x, within = position & (size - 1), start = 2 * (position - within);
+  out += start;
+  in += start;
+  if (within < size - blockIdx.x) out[within] = in[size + within];
+}
+
+TEST(KnownBlocks, RunsShorterThanAGangWorkThroughAPointerOfEachThread) {
+  for (const int size : {2, 8, 16, 128}) {
+    const Counting out(512), in(512);
+    spread_segments<<<1, 256>>>(out.data(), in.data(), size);
+    EXPECT_EQ(out.result(), tabulate(512, [&](int i) { return i | size; })) << size;
+  }
+}
+
 __global__ void bitonic_step(int* keys, int size, int distance) {
   const int own = blockIdx.x * blockDim.x + threadIdx.x, other = own ^ distance;
   if (other > own && (keys[own] > keys[other]) == ((own & size) == 0)) {

@@ -19,7 +19,7 @@ Value* access_broken_row(GangValues& values, Instruction& access, Mask mask) {
   // A loop over the registers keeps this seldom-run code short.
   const auto spill = [&](Value* vector, unsigned index) {
     AllocaInst* space = values.temporary(vector->getType(), index);
-    builder.CreateStore(vector, space);
+    builder.CreateAlignedStore(vector, space, space->getAlign());
     return space;
   };
   AllocaInst* all_indices = spill(builder.CreateFreeze(address.indices), 0);
@@ -58,7 +58,7 @@ Value* access_broken_row(GangValues& values, Instruction& access, Mask mask) {
     };
     emit_if(builder, is_run, whole, [&] { emit_if(builder, own.any(builder), by_lanes); });
   });
-  return store ? nullptr : load_variable(builder, data);
+  return store ? nullptr : builder.CreateAlignedLoad(data->getAllocatedType(), data, data->getAlign());
 }
 
 }  // namespace heddle::compiler

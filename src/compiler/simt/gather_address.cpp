@@ -18,8 +18,7 @@ GatherAddress GatherAddress::of(GangValues& values, Value* address) {
   Builder& builder = values.builder;
   const auto absolute = [&] {
     return GatherAddress{
-        Constant::getNullValue(address->getType()), 1,
-        builder.CreatePtrToInt(values.vector(address), widen(builder.getInt64Ty(), values.gang.lanes))};
+        nullptr, 1, builder.CreatePtrToInt(values.vector(address), widen(builder.getInt64Ty(), values.gang.lanes))};
   };
   if (const Shape shape = values.divergence[address]; shape.is_affine() && !shape.per_row) {
     // Strides are small enough for these not to overflow.
