@@ -45,9 +45,17 @@ void sort_and_merge(std::vector<Diagnostic>& remarks) {
   remarks.erase(std::ranges::unique(remarks).begin(), remarks.end());
 }
 
+/// A very large kernel gets no copies for common cases, which would take minutes to compile.
+Target within_budget(Target target, const Function& kernel, abi::Checks checks) {
+  constexpr unsigned kLargest = 20'000, kLargestWithChecks = 1'000;
+  target.specialises &= kernel.getInstructionCount() <= (checks == abi::Checks::None ? kLargest : kLargestWithChecks);
+  return target;
+}
+
 /// Replaces the kernel by its variants.
-std::vector<Variant> emit_variants(Function& kernel, const BlockShapes& shapes, const Target& target,
+std::vector<Variant> emit_variants(Function& kernel, const BlockShapes& shapes, const Target& processor,
                                    const CpuOptions& options, IrDump& dump, KernelReport& report) {
+  const Target target = within_budget(processor, kernel, options.checks);
   const KernelTraits traits = find_traits(kernel);
   VectorVariants result;
   if (options.force_thread_mode) {
