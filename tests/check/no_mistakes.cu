@@ -171,10 +171,14 @@ HEDDLE_CASE(callback_reads_a_copy) {
   cudaDeviceSynchronize();
 }
 
-HEDDLE_CASE(pool_and_reset_free_memory) {
+HEDDLE_CASE(pool_frees_memory) {
   void* memory = nullptr;
   cudaMallocAsync(&memory, 100, nullptr);
   cudaFreeAsync(memory, nullptr);
+}
+
+HEDDLE_CASE(reset_frees_memory) {
+  void* memory = nullptr;
   cudaMalloc(&memory, 100);
   cudaDeviceReset();
 }
@@ -205,6 +209,9 @@ HEDDLE_CASE(graph_of_copies_and_kernels) {
   const PinnedInts copy(32);
   cudaGraph_t graph = nullptr;
   cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+  void* scratch = nullptr;
+  cudaMallocAsync(&scratch, 128, cudaStreamPerThread);
+  cudaFreeAsync(scratch, cudaStreamPerThread);
   cudaMemsetAsync(words, 0, 128, cudaStreamPerThread);
   increment<<<1, 32, 0, cudaStreamPerThread>>>(words);
   cudaMemcpyAsync(copy, words, 128, cudaMemcpyDeviceToHost, cudaStreamPerThread);

@@ -113,11 +113,16 @@ std::optional<Arena::Allocation> Arena::around(const void* address) {
   return address < pages + footprint(allocation.bytes) ? std::optional(allocation) : std::nullopt;
 }
 
-std::vector<Arena::Allocation> Arena::live() {
+void Arena::let_stay(std::byte* start) {
+  const std::lock_guard lock(mutex_);
+  allocations_.at(start - kMargin).may_stay = true;
+}
+
+std::vector<Arena::Allocation> Arena::leaked() {
   const std::lock_guard lock(mutex_);
   std::vector<Allocation> found;
   for (const auto& [pages, allocation] : allocations_) {
-    if (!allocation.freed) found.push_back(allocation);
+    if (!allocation.freed && !allocation.may_stay) found.push_back(allocation);
   }
   return found;
 }

@@ -26,6 +26,7 @@ class Arena {
     std::size_t bytes;
     MemoryKind kind;
     SitePointer allocated, freed = nullptr;
+    bool may_stay = false;  ///< It is no leak at exit.
 
     bool holds(const std::byte* address, std::size_t count) const {
       return address >= start && count <= bytes && static_cast<std::size_t>(address - start) <= bytes - count;
@@ -54,7 +55,8 @@ class Arena {
   void release(std::byte* start, CallSite site);
   /// The allocation, live or freed, in whose pages `address` lies.
   std::optional<Allocation> around(const void* address);
-  std::vector<Allocation> live();
+  void let_stay(std::byte* start);
+  std::vector<Allocation> leaked();
 
   /// These nest.
   void open();

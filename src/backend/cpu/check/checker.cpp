@@ -261,7 +261,7 @@ bool Checker::judge_host_fault(const void* address) {
 
 void Checker::finish(int status) {
   // A program that has failed, or stopped at a mistake, has had no chance to free.
-  for (const Arena::Allocation& allocation : status == 0 ? arena_->live() : std::vector<Arena::Allocation>()) {
+  for (const Arena::Allocation& allocation : status == 0 ? arena_->leaked() : std::vector<Arena::Allocation>()) {
     findings_.add({Mistake::Leak, allocation.allocated, nullptr}, [&] {
       Finding finding{Mistake::Leak, *allocation.allocated,
                       formatted("{} of {} bytes is never freed", name_of(allocation), allocation.bytes)};
