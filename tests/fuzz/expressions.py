@@ -109,6 +109,10 @@ class Expressions:
         return f"((u32){inner} % {count})"
 
     def element(self, scope: Scope, level: Level, array: Array, depth: int = 1) -> str:
+        if array.count >= 4 and array.element.endswith("@]") and self.rng.random() < 0.2:
+            # A pointer that varies, and then an index of its own.
+            start, offset = (self.subscript(scope, level, array.count // 2, depth) for _ in range(2))
+            return f"(&{array.element.replace('@', start)})[{offset}]"
         return array.element.replace("@", self.subscript(scope, level, array.count, depth))
 
     def condition(self, scope: Scope, level: Level, depth: int = 2) -> str:

@@ -212,7 +212,9 @@ void mend_error(std::string& source, std::size_t offset, StringRef message) {
              is("^previous declaration is here, for: __host__ __device__ function [^\n]* cannot overload "
                 "__(host|device)")) {
     add_attributes(source, offset, "__host__ __device__ ");
-  } else if (is("^member declaration nearly matches, for: out-of-line definition of [^\n]*\n[^\n]*__device__")) {
+  } else if (is("^member declaration nearly matches, for: out-of-line definition of [^\n]*\n[^\n]*__device__") ||
+             is("^out-of-line definition of [^\n]* does not match.*note: member declaration nearly "
+                "matches\n[^\n]*__device__")) {
     add_attributes(source, offset, "__device__ ");
   } else if (message.starts_with("__constant__, __device__, and __managed__ are not allowed on non-static local")) {
     drop_device(source, offset);
@@ -225,9 +227,6 @@ void mend_error(std::string& source, std::size_t offset, StringRef message) {
     move_by_bytes(source, offset);
   } else if (message.starts_with("a type specifier is required for all declarations")) {
     if (StringRef(source).substr(offset).starts_with("main")) source.insert(offset, "int ");
-  } else if (is("^out-of-line definition of [^\n]* does not match.*note: member declaration nearly "
-                "matches\n[^\n]*__device__")) {
-    add_attributes(source, offset, "__device__ ");
   } else if (is("^reference to __host__ [^\n]* in __host__ __device__ function") &&
              !message.contains("note: called by")) {
     make_inline(source, offset);

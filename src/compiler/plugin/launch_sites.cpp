@@ -216,6 +216,7 @@ class LaunchSites final : public PluginASTAction {
   std::string file_;
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): Clang finds a plugin in no other way.
 const FrontendPluginRegistry::Add<LaunchSites> kRegistration("launches", "Lists the block shapes of launches");
 
 }  // namespace
