@@ -24,7 +24,7 @@ function(heddle_cuda_program name)
     list(APPEND objects ${object})
   endforeach()
   add_custom_command(OUTPUT ${name} COMMAND heddlecc ${arg_FLAGS} ${objects} ${arg_LIBRARIES} -o ${name}
-                     DEPENDS heddlecc heddle ${arg_OBJECTS} ${objects} VERBATIM)
+                     DEPENDS heddlecc heddle ${arg_OBJECTS} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name}_program ALL DEPENDS ${name})
 endfunction()
 
