@@ -47,6 +47,7 @@ int main() {
   nvtxRangePop();
 
   const bool right = std::count(result, result + kPieces * kPiece, 9.0F) == kPieces * kPiece;
+  cudaDeviceReset();  // This frees everything.
   std::puts(right ? "right" : "wrong");
   return right ? 0 : 1;
 }

@@ -77,6 +77,8 @@ int main() {
   check(cudaMemcpy(picture.data(), steps, kPoints * sizeof(int), cudaMemcpyDeviceToHost));
   check(cudaMemcpy(&inside, total, sizeof inside, cudaMemcpyDeviceToHost));
   check(cudaEventElapsedTime(&milliseconds, start, stop));
+  check(cudaFree(steps));
+  check(cudaFree(total));
   draw(picture);
   std::printf("\nThe set's area is about %.2f.\n", kSpanX * kSpanY * inside / kPoints);
   std::printf("Two kernels of %d threads took %.1f ms on %s.\n", kPoints, milliseconds, device.name);

@@ -224,7 +224,7 @@ HEDDLE_CASE(host_global) {
 }
 
 __global__ void write_optional(int* out) {
-  out[threadIdx.x] = 1;  // null_pointer: invalid-pointer
+  out[threadIdx.x << 12] = 1;  // null_pointer: invalid-pointer
 }
 HEDDLE_CASE(null_pointer) {
   write_optional<<<1, 32>>>(nullptr);

@@ -141,10 +141,11 @@ TEST_F(HeddleReports, DoctorNamesWhatIsWrong) {
   EXPECT_EQ(report({"doctor"}).at("healthy"), true);
   for (const auto& [variable, topic] : {std::pair{"HEDDLE_DEVICE", "device"}, {"HEDDLE_COMPILER", "compiler"}}) {
     const nlohmann::json found = report({"doctor"}, {std::string(variable) + "=\"odd\xFF"});
-    const nlohmann::json& last = found.at("checks").back();
+    const nlohmann::json wrong = *std::ranges::find(
+        found.at("checks"), "error", [](const nlohmann::json& check) { return check.at("status").get<std::string>(); });
     EXPECT_EQ(found.at("healthy"), false);
-    EXPECT_EQ(last.at("topic"), topic);
-    EXPECT_THAT(last.at("detail").get<std::string>(), testing::HasSubstr(variable));
+    EXPECT_EQ(wrong.at("topic"), topic);
+    EXPECT_THAT(wrong.at("detail").get<std::string>(), testing::HasSubstr(variable));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "backend/cpu/check/checker.hpp"
 
 #include <link.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,6 +42,11 @@ bool is_constant_of_program(const std::byte* address) {
     });
   };
   return dl_iterate_phdr(holds_address, const_cast<std::byte*>(address)) != 0;
+}
+
+bool is_mapped(const std::byte* address) {
+  const std::size_t in_page = reinterpret_cast<std::uintptr_t>(address) % getpagesize();
+  return msync(const_cast<std::byte*>(address - in_page), 1, MS_ASYNC) == 0;
 }
 
 SourceLines line_of(const abi::Site& site) { return {{site.file, site.line}}; }
@@ -155,13 +161,13 @@ void Checker::judge_access(const FailedTest& test, const std::function<bool(cons
   if (is_own(address, bytes) || is_allowed(address, bytes) || (!test.site.writes && is_constant_of_program(address)))
     return;
 
-  constexpr std::uintptr_t kLowestMapped = 1 << 16, kAddressSpace = 1ULL << 47;
-  const bool is_host = offset >= kLowestMapped && offset < kAddressSpace && !Arena::contains(address);
+  constexpr std::uintptr_t kLowestMapped = 1 << 16;
+  const bool is_host = is_mapped(address) && !Arena::contains(address);
   const Mistake mistake = is_host ? Mistake::HostPointerInKernel : Mistake::InvalidPointer;
   findings_.add({mistake, &test.site, nullptr}, [&] {
     return in_kernel(test, mistake,
                      formatted("{} at {:#x} is {}", test.site.writes ? "a write" : "a read", offset,
-                               is_host                  ? "in the host's memory, or none"
+                               is_host                  ? "in the host's memory"
                                : offset < kLowestMapped ? "through a null pointer"
                                                         : "in no allocation"));
   });
