@@ -1,4 +1,4 @@
-# compare.py loads it, so that Heddle and its peers are timed in turn, in one process, on the same memory.
+# beside_peers.py loads it, so that Heddle and its peers are timed in turn, in one process, on the same memory.
 add_library(linalg_benchmark MODULE operations.cpp)
 target_link_libraries(linalg_benchmark PRIVATE heddle)
 

@@ -1,4 +1,4 @@
-// Heddle's operations on NumPy's arrays, for compare.py.
+// Heddle's operations on NumPy's arrays, for beside_peers.py.
 #include <chrono>
 #include <cstdio>
 #include <functional>

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "backend/cpu/debugger.hpp"
 #include "backend/cpu/check/checker.hpp"
+#include "backend/cpu/debugger.hpp"
 #include "backend/cpu/device_printf.hpp"
 #include "backend/cpu/nested_work.hpp"
 #include "core/format.hpp"

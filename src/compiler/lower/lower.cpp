@@ -1,7 +1,7 @@
 #include "compiler/lower/lower.hpp"
 
-#include "compiler/debug/match_optimised.hpp"
 #include "compiler/check/instrument.hpp"
+#include "compiler/debug/match_optimised.hpp"
 #include "compiler/ir/call_graph.hpp"
 #include "compiler/ir/llvm_passes.hpp"
 #include "compiler/ir/primitive.hpp"
@@ -107,7 +107,8 @@ void remove_hints(Function& function) {
 }  // namespace
 
 tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const Triple& triple, const DataLayout& layout,
-                                                         abi::Checks checks, IrDump& dump, const ProgramInfo* optimised) {
+                                                         abi::Checks checks, IrDump& dump,
+                                                         const ProgramInfo* optimised) {
   const auto each_function = [&](void (*pass)(Function&)) {
     for (Function& function : module) pass(function);
   };

@@ -14,7 +14,7 @@ namespace heddle::compiler {
 /// Afterwards a kernel has no parameters, everything that can be inlined is, and CUDA's execution model appears only
 /// as primitives. A debuggable module needs `optimised`, the result for a copy that is not.
 tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(llvm::Module& module, const llvm::Triple& triple,
-                                                         const llvm::DataLayout& layout, abi::Checks checks, IrDump& dump,
-                                                         const ProgramInfo* optimised = nullptr);
+                                                         const llvm::DataLayout& layout, abi::Checks checks,
+                                                         IrDump& dump, const ProgramInfo* optimised = nullptr);
 
 }  // namespace heddle::compiler
