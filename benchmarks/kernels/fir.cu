@@ -40,8 +40,10 @@ int main() {
     LAUNCH(decimate, grid, kBlock, d_in.get(), d_out.get(), d_taps.get(), kTaps, kDecimation, kInputs, kOutputs);
 #else
     const size_t shared_bytes = (kBlock * kDecimation + kTaps) * sizeof(float2);
-    decimate<<<grid, kBlock, shared_bytes> > >((const float2*)d_in.get(), (float2*)d_out.get(), d_taps.get(), kTaps,
+    // clang-format off
+    decimate<<<grid, kBlock, shared_bytes>>>((const float2*)d_in.get(), (float2*)d_out.get(), d_taps.get(), kTaps,
                                                kDecimation, kInputs, kOutputs);
+// clang-format on
 #endif
   });
 

@@ -62,8 +62,10 @@ int main() {
     LAUNCH(decode, kSequences, kStates, d_transition.get(), d_emission.get(), d_symbols.get(), d_came_from.get(),
            d_paths.get(), kStates, kLength);
 #else
-    decode<<<kSequences, kStates, 2 * kStates * sizeof(float)> > >(
+    // clang-format off
+    decode<<<kSequences, kStates, 2 * kStates * sizeof(float)>>>(
         d_transition.get(), d_emission.get(), d_symbols.get(), d_came_from.get(), d_paths.get(), kStates, kLength);
+// clang-format on
 #endif
   });
 
