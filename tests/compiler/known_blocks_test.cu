@@ -129,18 +129,17 @@ TEST(KnownBlocks, ARowForEachThreadIsReadInOrderAndNoFurther) {
   }
 }
 
-__global__ void spread_segments(int* out, const int* in, unsigned size) {
-  const unsigned position = threadIdx.x, within = position & (size - 1), start = 2 * (position - within);
-  out += start;
-  in += start;
-  if (within < size - blockIdx.x) out[within] = in[size + within];
+__global__ void number_segments(int* out, unsigned size, unsigned scale) {
+  const unsigned position = blockIdx.x * blockDim.x + threadIdx.x, within = position % size;
+  out += position / size * (2 * size);
+  out[within] = within * scale;
 }
 
 TEST(KnownBlocks, RunsShorterThanAGangWorkThroughAPointerOfEachThread) {
   for (const int size : {2, 8, 16, 128}) {
-    const Counting out(512), in(512);
-    spread_segments<<<1, 256>>>(out.data(), in.data(), size);
-    EXPECT_EQ(out.result(), tabulate(512, [&](int i) { return i | size; })) << size;
+    const Counting out(512);
+    number_segments<<<8, 32>>>(out.data(), size, 3);
+    EXPECT_EQ(out.result(), tabulate(512, [&](int i) { return i & size ? i : i % size * 3; })) << size;
   }
 }
 
