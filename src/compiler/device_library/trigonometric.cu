@@ -7,29 +7,36 @@ using namespace heddle::device;
 namespace {
 
 constexpr float kInversePi = 0.318309886f;
-/// pi as a sum of three floats.
-constexpr float kPiHigh = 0x1.921fb6p+1f, kPiMiddle = -0x1.777a5cp-24f, kPiLow = -0x1.ee59dap-49f;
+constexpr float kPi = 3.14159274f;
+/// pi / 2 as a sum of three floats. As all are positive, subtracting them no times keeps the sign of a zero.
+constexpr float kQuarterHigh = 0x1.921fb4p+0f, kQuarterMiddle = 0x1.4442d0p-24f, kQuarterLow = 0x1.84698ap-48f;
 /// Beyond this, three floats hold too few digits of pi.
 constexpr float kLargestAngle = 0x1p16f;
 
-/// sin(x - n pi), for a difference of at most about pi / 2.
-HEDDLE_INLINE float reduced_sin(float x, float n) {
-  const float r = fma(n, -kPiLow, fma(n, -kPiMiddle, fma(n, -kPiHigh, x))), square = r * r;
-  const float tail =
-      polynomial(square, -0.166666672f, 0.00833335053f, -0.000198430702f, 2.76244964e-6f, -2.54352788e-8f);
-  return clamp(mad(tail * square, r, r), -1.0f, 1.0f);
+/// The sine of an angle that is `quadrant` quarter turns past the one with this sine and cosine.
+HEDDLE_INLINE float turned(float sine, float cosine, unsigned quadrant) {
+  return flip(static_cast<int>(quadrant << 31) < 0 ? cosine : sine, quadrant << 30 & kSignBit);
 }
 
-/// sin(pi x + quarters * pi / 2). The reduction is exact, and a sine and a cosine of one angle share all but the end.
+/// sin(x + quarters * pi / 2). A sine and a cosine of one angle share all but the end.
+HEDDLE_INLINE float shifted_sin(float x, unsigned quarters) {
+  const float rounded = mad(x, 2 * kInversePi, kRounder), n = rounded - kRounder;
+  const float r = fma(n, -kQuarterLow, fma(n, -kQuarterMiddle, fma(n, -kQuarterHigh, x))), square = r * r;
+  // With a cube that is never a negative zero, the sum has the sign of r.
+  const float sine = mad(polynomial(square, -0.166666538f, 0.00833212398f, -0.000195102912f), mad(square, r, 0.0f), r);
+  const float cosine = polynomial(square, 1.0f, -0.5f, 0.0416666456f, -0.00138872664f, 2.44274524e-5f);
+  return turned(sine, cosine, bit_cast<unsigned>(rounded) + quarters);
+}
+
+/// sin(pi x + quarters * pi / 2). The reduction is exact.
 HEDDLE_INLINE float shifted_sinpi(float x, unsigned quarters) {
   const float within_turn = mad(__builtin_rintf(0.5f * x), -2.0f, x), rounded = mad(within_turn, 2.0f, kRounder);
   const float r = mad(rounded - kRounder, -0.5f, within_turn), square = r * r;
   const float tail = polynomial(square, -8.74227801e-8f, -5.16770887f, 2.54980516f, -0.589418292f);
-  const float sine = mad(r, 3.14159274f, r * tail);
+  const float sine = mad(r, kPi, r * tail);
   const float cosine = polynomial(square, 1.0f, -4.93480206f, 4.05870771f, -1.33505058f, 0.231364071f);
-  const unsigned quadrant = bit_cast<unsigned>(rounded) + quarters;
   // Adding zero makes a zero positive.
-  return flip(quadrant & 1 ? cosine : sine, quadrant << 30 & kSignBit) + 0.0f;
+  return turned(sine, cosine, bit_cast<unsigned>(rounded) + quarters) + 0.0f;
 }
 
 /// An angle as a fraction of a turn, from -1/2 to 1/2.
@@ -61,18 +68,15 @@ HEDDLE_INLINE float reduced_atan(float tangent) {
 }  // namespace
 
 __device__ float __nv_sinf(float x) {
-  const float size = __builtin_fabsf(x), rounded = mad(size, kInversePi, kRounder);
-  const unsigned sign = (bit_cast<unsigned>(rounded) << 31) ^ (bit_cast<unsigned>(x) & kSignBit);
-  const float result = flip(reduced_sin(size, rounded - kRounder), sign);
-  if (size > kLargestAngle) [[unlikely]]
+  const float result = shifted_sin(x, 0);
+  if (__builtin_fabsf(x) > kLargestAngle) [[unlikely]]
     return static_cast<float>(libm_sin(x));
   return result;
 }
 
 __device__ float __nv_cosf(float x) {
-  const float size = __builtin_fabsf(x), rounded = mad(size, kInversePi, 0.5f) + kRounder;
-  const float result = flip(reduced_sin(size, rounded - kRounder - 0.5f), bit_cast<unsigned>(rounded) << 31);
-  if (size > kLargestAngle) [[unlikely]]
+  const float result = shifted_sin(x, 1);
+  if (__builtin_fabsf(x) > kLargestAngle) [[unlikely]]
     return static_cast<float>(libm_cos(x));
   return result;
 }
@@ -89,18 +93,18 @@ __device__ float __nv_cospif(float x) { return shifted_sinpi(__builtin_fabsf(x),
 
 __device__ float __nv_asinf(float x) {
   const float angle = reduced_asin(x);
-  return __builtin_copysignf(__builtin_fabsf(x) > 0.5f ? mad(angle, -2.0f, kPiHigh / 2) : angle, x);
+  return __builtin_copysignf(__builtin_fabsf(x) > 0.5f ? mad(angle, -2.0f, kPi / 2) : angle, x);
 }
 
 __device__ float __nv_acosf(float x) {
   const float angle = __builtin_copysignf(reduced_asin(x), x);
-  const float near_ends = mad(angle, 2.0f, x < 0 ? kPiHigh : 0);
-  return __builtin_fabsf(x) > 0.5f ? near_ends : kPiHigh / 2 - angle;
+  const float near_ends = mad(angle, 2.0f, x < 0 ? kPi : 0);
+  return __builtin_fabsf(x) > 0.5f ? near_ends : kPi / 2 - angle;
 }
 
 __device__ float __nv_atanf(float x) {
   const float size = __builtin_fabsf(x), inverse = 1 / size, angle = reduced_atan(size > 1 ? inverse : size);
-  return __builtin_copysignf(size > 1 ? kPiHigh / 2 - angle : angle, x);
+  return __builtin_copysignf(size > 1 ? kPi / 2 - angle : angle, x);
 }
 
 __device__ float __nv_atan2f(float y, float x) {
@@ -108,8 +112,8 @@ __device__ float __nv_atan2f(float y, float x) {
   // Two zeros and two infinities have no ratio.
   const float ratio = at_most(up, across) / at_least(across, up), of_equals = up == 0 ? 0 : 1;
   const float angle = reduced_atan(up == across ? of_equals : ratio);
-  const float on_right = up > across ? kPiHigh / 2 - angle : angle;
-  return __builtin_copysignf(bit_cast<int>(x) < 0 ? kPiHigh - on_right : on_right, y);
+  const float on_right = up > across ? kPi / 2 - angle : angle;
+  return __builtin_copysignf(bit_cast<int>(x) < 0 ? kPi - on_right : on_right, y);
 }
 
 // The fast intrinsics. Their error may grow with the argument, as it does on a GPU.
