@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "compiler/ir/primitive.hpp"
 #include "compiler/simt/unroll_runs.hpp"
 
 namespace heddle::compiler {
@@ -20,15 +21,28 @@ constexpr unsigned kShortLoopBlocks = 2, kShortLoopInstructions = 32;
 /// Every lane waits for the slowest.
 constexpr unsigned kRegistersInUnevenLoop = 4;
 
-unsigned words_in(const Value& value) { return value.getType()->getScalarSizeInBits() > 32 ? 2 : 1; }
+/// Enough to keep the processor busy with one chain of floating-point operations.
+constexpr unsigned kRegistersAgainstLatency = 4;
+/// The processor overlaps one gang with the next if a thread has fewer operations than the first of these. The second
+/// is enough for a gang to outweigh its scalar work.
+constexpr double kShortThread = 64, kWorthwhileGang = 32;
+
+/// Beyond this many instructions, code overflows the processor's caches, and LLVM's time grows faster than the code.
+constexpr unsigned kLargestCode = 6000;
+
+/// A mask takes a word, as the comparison that made it did.
+double words_in(const Value& value) {
+  const unsigned bits = value.getType()->getScalarSizeInBits();
+  return bits > 32 ? 2 : bits >= 8 ? bits / 32.0 : 1;
+}
 
 /// Roughly the most 32-bit words that a thread has in vectors at once.
-unsigned peak_live_words(const RegionTree& kernel, const Divergence& divergence) {
+double peak_live_words(const RegionTree& kernel, const Divergence& divergence) {
   DenseMap<const Instruction*, unsigned> times;
   for (const BasicBlock* block : kernel.order()) {
     for (const Instruction& instruction : *block) times.try_emplace(&instruction, times.size());
   }
-  std::map<unsigned, int> changes;
+  std::map<unsigned, double> changes;
   for (const auto& [value, born] : times) {
     if (divergence[value].has_bases() || value->getType()->isPointerTy() || value->use_empty()) continue;
     unsigned dies = born;
@@ -39,22 +53,22 @@ unsigned peak_live_words(const RegionTree& kernel, const Divergence& divergence)
       const bool is_needed_each_turn = loop && (!loop->contains(value) || times.lookup(use) <= born);
       if (is_needed_each_turn) dies = std::max(dies, times.lookup(loop->getLoopLatch()->getTerminator()));
     }
-    const auto words = static_cast<int>(words_in(*value));
+    const double words = words_in(*value);
     changes[born] += words;
     changes[dies] -= words;
   }
-  int live = 0, peak = 0;
-  for (const int change : make_second_range(changes)) peak = std::max(peak, live += change);
+  double live = 0, peak = 0;
+  for (const double change : make_second_range(changes)) peak = std::max(peak, live += change);
   return peak;
 }
 
 /// The most words that pass from turn to turn of a short loop. Spilling these lengthens the loop's critical path.
-unsigned carried_words(const RegionTree& kernel, const Divergence& divergence) {
-  unsigned most = 0;
+double carried_words(const RegionTree& kernel, const Divergence& divergence) {
+  double most = 0;
   for (const BasicBlock* header : kernel.order()) {
     const Loop* loop = kernel.entered(header).loop;
     if (!loop || !loop->isInnermost()) continue;
-    unsigned words = 0;
+    double words = 0;
     for (const PHINode& phi : header->phis()) words += divergence[&phi].has_bases() ? 0 : words_in(phi);
     if (loop->getNumBlocks() <= kShortLoopBlocks && header->size() <= kShortLoopInstructions)
       most = std::max(most, words);
@@ -111,18 +125,25 @@ bool has_uneven_loop(const RegionTree& kernel, const Divergence& divergence) {
   });
 }
 
+bool runs_straight_through(const RegionTree& kernel) {
+  return none_of(instructions(kernel.function()), [&](const Instruction& instruction) {
+    return kernel.loop_of(instruction.getParent()) || primitive_of(&instruction) == Primitive::Barrier;
+  });
+}
+
 }  // namespace
 
 unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, const Target& target, unsigned most) {
   const unsigned per_register = target.vector_bytes / 4;
   const Work work = estimate_work(kernel, divergence);
-  const unsigned words = peak_live_words(kernel, divergence), carried = carried_words(kernel, divergence);
+  const double words = peak_live_words(kernel, divergence), carried = carried_words(kernel, divergence);
   const auto is_too_many = [&](unsigned registers) {
-    const bool half_would_idle = work.operations * registers / 2 < kBusyOperationsPerCycle * work.latency;
-    const unsigned room =
-        half_would_idle || work.operations < work.latency ? kValuesPerIdleRegister : kValuesPerBusyRegister;
+    if (work.operations * registers / 2 < kBusyOperationsPerCycle * work.latency)
+      return registers > kRegistersAgainstLatency &&
+             words * registers > kValuesPerIdleRegister * target.vector_registers;
+    const unsigned room = work.operations < work.latency ? kValuesPerIdleRegister : kValuesPerBusyRegister;
     return words * registers > room * target.vector_registers ||
-           (!half_would_idle && carried * registers > kCarriedShare * target.vector_registers);
+           carried * registers > kCarriedShare * target.vector_registers;
   };
   unsigned lanes = has_uneven_loop(kernel, divergence) ? std::min(most, kRegistersInUnevenLoop * per_register) : most;
   // Each lane of such a loop holds a cache line, and all of those may be in one set.
@@ -132,6 +153,15 @@ unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, co
     });
   };
   if (any_of(find_run_loops(kernel, divergence, target), is_deepest)) lanes = std::min(lanes, per_register);
+  // Short gangs follow fewer rows of memory at once, and fewer of them have an edge.
+  if (work.operations < kShortThread && runs_straight_through(kernel) &&
+      divergence.shapes().row_lanes() >= 2 * per_register) {
+    const auto registers =
+        PowerOf2Ceil(static_cast<uint64_t>(std::ceil(kWorthwhileGang / std::max(work.operations, 1.0))));
+    lanes = std::min<unsigned>(lanes, std::max<uint64_t>(registers, 2) * per_register);
+  }
+  const unsigned size = kernel.function().getInstructionCount();
+  while (lanes > 2 * per_register && size * (lanes / per_register) > kLargestCode) lanes /= 2;
   while (lanes > per_register && is_too_many(lanes / per_register)) lanes /= 2;
   return std::max(lanes, 8U);
 }

@@ -130,11 +130,12 @@ class PatternFinder {
       default:
         break;
     }
-    if (right <= 0 || !isPowerOf2_64(right) || !is_low(right - 1) || !is_aligned(left, width)) return std::nullopt;
-    if (opcode == Instruction::SDiv || opcode == Instruction::SRem) bound(left, instruction.getOperand(0), false);
+    if (right <= 0 || !isPowerOf2_64(right) || !is_low(right - 1)) return std::nullopt;
+    if (opcode == Instruction::SDiv || opcode == Instruction::SRem || !is_aligned(left, width))
+      bound(left, instruction.getOperand(0), false);
     if (opcode == Instruction::URem || opcode == Instruction::SRem)
-      return mapped(left, kAllBits, [&](int64_t offset) { return offset % right; });
-    return mapped(left, zeros - Log2_64(right), [&](int64_t offset) { return offset / right; });
+      return mapped(left, kAllBits, [&](int64_t offset) { return offset & (right - 1); });
+    return mapped(left, zeros - Log2_64(right), [&](int64_t offset) { return offset >> Log2_64(right); });
   }
 
   Pattern derive_address(GetElementPtrInst& gep) {

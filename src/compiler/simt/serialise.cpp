@@ -73,7 +73,7 @@ bool is_faster_serially(const Loop& loop, const Divergence& divergence, const Ta
   const bool length_is_data = any_of(exiting, [&](BasicBlock* block) {
     return depends_on_memory(cast<BranchInst>(block->getTerminator())->getCondition(), divergence);
   });
-  return cost.is_possible && walks_own_run && length_is_data && cost.scalar < cost.vector / kBusyLanes;
+  return cost.is_possible && walks_own_run && cost.scalar < cost.vector / (length_is_data ? kBusyLanes : 1);
 }
 
 /// A test of a thread's place in the grid, which nearly all threads pass.

@@ -81,7 +81,7 @@ class Rematerialiser {
           part->hasMetadata(LLVMContext::MD_invariant_load) && points_into(part->getOperand(0), Primitive::Arguments);
       const bool is_quick =
           !part->getType()->isFloatingPointTy() &&
-          (isa<CastInst, GetElementPtrInst, ICmpInst, SelectInst, MinMaxIntrinsic>(part) ||
+          (isa<CastInst, GetElementPtrInst, ICmpInst, SelectInst, FreezeInst, MinMaxIntrinsic, SaturatingInst>(part) ||
            (isa<BinaryOperator>(part) && (!part->isIntDivRem() || isa<Constant>(part->getOperand(1)))));
       if (!is_argument && !is_quick) return false;
       for (Value* operand : part->operands()) {

@@ -20,6 +20,15 @@ using Node = RegionTree::Node;
 /// Unmasked copies may add this many times a region's own size, and this many instructions.
 constexpr unsigned kCopyFactor = 2, kCopyAllowance = 100;
 
+/// A test for any lane costs about this many, and more when it is mispredicted.
+constexpr unsigned kMostUntestedOperations = 6;
+
+bool is_slow(const Instruction& instruction) {
+  return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ||
+         (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)) ||
+         PatternMatch::match(&instruction, PatternMatch::m_Intrinsic<Intrinsic::sqrt>());
+}
+
 /// An edge to a join, or round a loop, cannot be a jump, since other lanes may have code to run first. It leaves its
 /// lanes and the values of its phis in variables, which the join picks up when its turn comes.
 class RegionEmitter {
@@ -80,15 +89,19 @@ class RegionEmitter {
   }
 
   void open(const Node& node) {
-    for (PHINode& phi : node.block->phis()) phis_[&phi] = new_variable(builder_, values_.kept_type(&phi));
+    for (PHINode& phi : node.block->phis()) {
+      phis_[&phi] = new_variable(builder_, values_.kept_type(&phi));
+      shared_.erase(&phi);
+    }
     arrivals_[&node] =
         new_variable(builder_, divergence_.is_partial(node) ? empty().lanes()->getType() : builder_.getInt1Ty());
     reset(node);
   }
 
   void reset(const Node& node) {
-    for (PHINode& phi : node.block->phis())
-      builder_.CreateStore(PoisonValue::get(values_.kept_type(&phi)), phis_[&phi]);
+    for (PHINode& phi : node.block->phis()) {
+      if (!shared_.contains(&phi)) builder_.CreateStore(PoisonValue::get(values_.kept_type(&phi)), phis_[&phi]);
+    }
     builder_.CreateStore(Constant::getNullValue(arrivals_[&node]->getAllocatedType()), arrivals_[&node]);
   }
 
@@ -97,8 +110,51 @@ class RegionEmitter {
     if (join.is_inevitable) return emit(join, parent);
     if (!divergence_.is_partial(join)) return emit_if(builder_, arrivals, [&] { emit(join, parent); });
     const Mask mask(arrivals);
+    if (runs_without_lanes(join)) return emit(join, mask);
     emit_if(builder_, mask.any(builder_),
             [&] { parent.is_full() ? emit_hoping_for_all(join, mask) : emit(join, mask); });
+  }
+
+  /// Then most gangs' lanes stay together for most turns.
+  bool ends_by_index(const Loop& loop) const {
+    SmallVector<BasicBlock*> exiting;
+    loop.getExitingBlocks(exiting);
+    return all_of(exiting, [&](BasicBlock* block) {
+      const Value* condition = cast<BranchInst>(block->getTerminator())->getCondition();
+      return divergence_[condition].has_bases() || divergence_.shapes().is_edge_test(condition);
+    });
+  }
+
+  /// A lane that leaves a divergent loop with the latest value of a variable keeps it in that very variable, which
+  /// halves the registers that the loop needs for it.
+  void share_variables_with_exits(const Node& node) {
+    const Loop& loop = *node.loop;
+    for (const Node* exit : drop_begin(node.children)) {
+      if (!all_of(predecessors(exit->block), [&](BasicBlock* from) { return loop.contains(from); })) continue;
+
+      SmallPtrSet<const PHINode*, 8> taken;
+      const auto share = [&](function_ref<bool(PHINode & result, PHINode & variable)> suits) {
+        for (PHINode& result : exit->block->phis()) {
+          const auto variable = find_if(node.block->phis(), [&](PHINode& candidate) {
+            return !divergence_[&candidate].has_bases() && !taken.contains(&candidate) && suits(result, candidate);
+          });
+          if (variable == node.block->phis().end() || divergence_[&result].has_bases() || shared_.contains(&result))
+            continue;
+          taken.insert(&*variable);
+          phis_[&result] = phis_[&*variable];
+          shared_.insert(&result);
+          shared_.insert(&*variable);
+        }
+      };
+      share([&](PHINode& result, PHINode& variable) {
+        return is_contained(result.incoming_values(), &variable) ||
+               is_contained(result.incoming_values(), variable.getIncomingValueForBlock(loop.getLoopLatch()));
+      });
+      // Lanes that take different exits can use the same variable for different things.
+      share([&](PHINode& result, PHINode& variable) {
+        return shared_.contains(&variable) && result.getType() == variable.getType();
+      });
+    }
   }
 
   void emit_loop(const Node& node, Mask mask) {
@@ -118,6 +174,7 @@ class RegionEmitter {
       return builder_.SetInsertPoint(end);
     }
 
+    share_variables_with_exits(node);
     AllocaInst* going_round = new_variable(builder_, mask.lanes());
     const auto emit_turn = [&](Mask running) {
       builder_.CreateStore(empty().lanes(), going_round);
@@ -125,7 +182,7 @@ class RegionEmitter {
       return load_mask(going_round);
     };
     const bool takes_quotients = starts_quotient_loop(*node.block);
-    if (mask.is_full() && !takes_quotients && claim_copy(body)) {
+    if (mask.is_full() && !takes_quotients && claim_copy(body, ends_by_index(*node.loop))) {
       BasicBlock* header = start_turns(true, going_round);
       // No lane has left yet. Saying so keeps what they leave with out of the loop's registers.
       SmallVector<BasicBlock*> exits;
@@ -207,7 +264,10 @@ class RegionEmitter {
       const std::array masks{lanes_for(false, lanes), lanes_for(true, lanes)};
       // A loop's exit may keep the values of all its running lanes: those that go on will overwrite theirs.
       const Loop* loop = tree_.loop_of(from);
-      const bool false_is_first = loop && !loop->contains(side(false));
+      // The first edge to a join has nothing to blend with, and an arm that comes second may be skipped, blend and all.
+      const bool skips_arm = is_arm(from, side(true)) && !is_arm(from, side(false)) &&
+                             !tree_.is_back_edge(from, side(false)) && (!loop || loop->contains(side(true)));
+      const bool false_is_first = skips_arm || (loop && !loop->contains(side(false)));
       for (const bool outcome : {!false_is_first, false_is_first}) {
         const bool is_exit = outcome != false_is_first && loop && !loop->contains(side(outcome));
         const auto go = [&] { take_edge(from, side(outcome), masks[outcome], is_exit ? mask : masks[outcome]); };
@@ -263,15 +323,37 @@ class RegionEmitter {
   bool needs_a_lane(const BasicBlock* from, const BasicBlock* to) const {
     if (tree_.is_back_edge(from, to)) return false;
     const Node& node = tree_.entered(to);
-    return node.is_arm || (!node.is_inevitable && !divergence_.is_partial(node));
+    return node.is_arm ? !runs_without_lanes(node) : !node.is_inevitable && !divergence_.is_partial(node);
+  }
+
+  /// Whether the node is harmless with no lane on, and costs less than the test for that.
+  bool runs_without_lanes(const Node& node) const {
+    const auto* branch = dyn_cast<BranchInst>(node.block->getTerminator());
+    if (node.loop || !branch || (branch->isConditional() && divergence_[branch->getCondition()].is_uniform()))
+      return false;
+    unsigned operations = 0;
+    for (const Instruction& instruction : make_range(node.block->getFirstNonPHIIt(), std::prev(node.block->end()))) {
+      if (instruction.mayReadFromMemory() || !isSafeToSpeculativelyExecute(&instruction) || is_slow(instruction))
+        return false;
+      operations += divergence_[&instruction].has_bases() ? 0 : 1;
+    }
+    // What follows has its own test, unless it counts on this one.
+    const auto counts_on_lane = [&](const BasicBlock* to) {
+      return tree_.is_back_edge(node.block, to) ? !divergence_.is_divergent(tree_.loop_of(to))
+                                                : needs_a_lane(node.block, to);
+    };
+    return operations <= kMostUntestedOperations &&
+           none_of(node.children,
+                   [&](const Node* child) { return !child->is_arm && !divergence_.is_partial(*child); }) &&
+           (branch->isConditional() || !counts_on_lane(branch->getSuccessor(0)));
   }
 
   void take_edge(BasicBlock* from, BasicBlock* to, Mask mask) { take_edge(from, to, mask, mask); }
 
   /// `mask` may be empty, unless the edge needs a lane. The phis are set for `written`, which includes it.
   void take_edge(BasicBlock* from, BasicBlock* to, Mask mask, Mask written) {
-    const bool blends = divergence_.mixes_threads(to);
     for (PHINode& phi : to->phis()) {
+      const bool blends = divergence_.mixes_threads(to) || (shared_.contains(&phi) && tree_.is_back_edge(from, to));
       Value* incoming = phi.getIncomingValueForBlock(from);
       if (isa<UndefValue>(incoming)) continue;
       Value* kept = values_.kept_form(&phi, incoming);
@@ -318,6 +400,8 @@ class RegionEmitter {
   WarpFunctions warp_;
   unsigned copy_budget_;
   DenseMap<const PHINode*, AllocaInst*> phis_;
+  /// The phis of a loop and of its exits that have one variable between them.
+  DenseSet<const PHINode*> shared_;
   /// For each join, the lanes that have arrived or, if all arrive together, whether they have.
   DenseMap<const Node*, AllocaInst*> arrivals_;
   DenseMap<const Loop*, OpenLoop> loops_;
