@@ -3,7 +3,13 @@
 
 #include <cuda_runtime.h>
 
+// clang-format off
+#ifdef HIDE_ARGUMENTS  // As if the program had read its sizes from a file.
+#define LAUNCH(kernel, grid, block, ...) [&](auto... arguments) { kernel<<<grid, block>>>(arguments...); }(__VA_ARGS__)
+#else
 #define LAUNCH(kernel, grid, block, ...) kernel<<<grid, block>>>(__VA_ARGS__)
+#endif
+// clang-format on
 
 namespace bench {
 

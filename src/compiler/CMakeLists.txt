@@ -25,9 +25,9 @@ add_library(
   emit/variant.cpp
   emit/vector_mode.cpp
   emit/widen_masks.cpp
-  ir/block_shapes.cpp
   ir/call_graph.cpp
   ir/flow.cpp
+  ir/launch_hints.cpp
   ir/llvm_passes.cpp
   ir/primitive.cpp
   ir/source_location.cpp
@@ -37,6 +37,7 @@ add_library(
   lower/inlining.cpp
   lower/link_library.cpp
   lower/lower.cpp
+  lower/math_calls.cpp
   lower/memory_operations.cpp
   lower/unsupported.cpp
   lower/variables.cpp
@@ -50,6 +51,7 @@ add_library(
   ptx/step.cpp
   ptx/syntax.cpp
   ptx/video.cpp
+  simt/argument_test.cpp
   simt/broken_rows.cpp
   simt/choose_lanes.cpp
   simt/divergence.cpp

@@ -39,6 +39,8 @@ struct KernelReport {
   unsigned lanes = 0;
   /// The blocks that have code of their own.
   std::vector<Dim3> block_shapes;
+  /// How many integers its fastest code takes to be the same in every launch.
+  std::size_t constant_arguments = 0;
   /// Why it is not vectorised; or else each access that remains a gather or scatter, and each call made lane by lane.
   std::vector<Diagnostic> remarks;
 };

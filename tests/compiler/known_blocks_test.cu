@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -160,6 +162,53 @@ TEST(KnownBlocks, ButterfliesOfEveryDistanceSort) {
     for (int distance = size / 2; distance > 0; distance /= 2) bitonic_step<<<4, 128>>>(keys.data(), size, distance);
   }
   EXPECT_EQ(keys.result(), tabulate(kCount, std::identity()));
+}
+
+__global__ void divide_by_less_one(unsigned* out, unsigned divisor) {
+  if (threadIdx.x % (divisor - 1) == 3) out[0] = 7 / (divisor - 1);
+}
+
+TEST(KnownArguments, ADivisionByZeroGivesWhatItDoesAtRunTime) {
+  const Counting out(2);
+  divide_by_less_one<<<1, 32>>>(reinterpret_cast<unsigned*>(out.data()), 1);
+  EXPECT_EQ(out.result(), (std::vector{-1, 1}));
+}
+
+__global__ void add_to_channels(int* out, const int* in) {
+  const int first = threadIdx.x * 3 * 2;
+  for (int channel = 0; channel < 3; ++channel) out[first + channel] = in[first + channel] + 1000;
+}
+
+TEST(KnownBlocks, AThreadSeesItsOwnStoresThroughAnArrayThatOverlaps) {
+  constexpr int kCount = 1024, kThreads = 64;
+  for (const int shift : {0, 1, 2, 512}) {
+    const Counting data(kCount);
+    add_to_channels<<<1, kThreads>>>(data.data() + shift, data.data());
+    std::vector<int> expected = tabulate(kCount, std::identity());
+    for (int i = 0; i < 6 * kThreads; ++i) {
+      if (i % 6 < 3) expected[i + shift] = expected[i] + 1000;
+    }
+    EXPECT_EQ(data.result(), expected) << shift;
+  }
+}
+
+__global__ void take_logarithms(double* out, const int* in, int turns) {
+  const double p = in[threadIdx.x] / 64.0 + 1.0 / 128;
+  double sum = 0;
+  for (int k = 0; k < turns; ++k) sum += (in[threadIdx.x] + k) % 3 ? log(p) : 2 * log(1 - p);
+  out[threadIdx.x] = sum;
+}
+
+TEST(KnownBlocks, OneCallOfAMathFunctionServesBothArms) {
+  const Counting in(64), out(128);
+  auto* sums = reinterpret_cast<double*>(out.data());
+  take_logarithms<<<1, 64>>>(sums, in.data(), 4);
+  ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  for (int i = 0; i < 64; ++i) {
+    const double p = i / 64.0 + 1.0 / 128;
+    const int seconds = i % 3 == 0 ? 2 : 1;
+    EXPECT_NEAR(sums[i], (4 - seconds) * std::log(p) + seconds * 2 * std::log(1 - p), 1e-13) << i;
+  }
 }
 
 }  // namespace

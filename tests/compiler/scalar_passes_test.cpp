@@ -102,7 +102,7 @@ size_t after_merging(const std::string& first, const std::string& between, const
                            "\n" + second);
   Regions regions;
   const RegionTree& tree = regions.emplace_back(kernel.function());
-  merge_fields(tree, Divergence(regions, Gang()));
+  merge_fields(tree, Divergence(regions, Gang()), nullptr);
   EXPECT_TRUE(kernel.is_valid());
   return llvm::count_if(collect<Access>(kernel.function()),
                         [](Access* access) { return !points_into(access->getPointerOperand(), Primitive::Arguments); });

@@ -93,6 +93,11 @@ class Expressions:
                 (f"({a.text} & ~{k - 1})", 2 * (a.bound + k)),
                 (f"({a.text} {rng.choice('^|')} {k})", 2 * (a.bound + k)),
                 (f"{rng.choice(['min', 'max'])}({a.text}, {b.text})", max(a.bound, b.bound)),
+                (f"abs({a.text} - {k})", a.bound + k),
+                (f"(i32)((u32){a.text} % 256 > {k} ? (u32){a.text} % 256 - {k} : 0)", 256),
+                (f"({a.text} >= {k} ? {2 * k} - {a.text} : {a.text})", a.bound + 2 * k),
+                (f"({a.text} & (three * {k} + {rng.choice([-1, 4, 15])}))", 3 * k + 15),
+                (f"({a.text} < {k} ? (i32)(words[{b.text} * 0] % 2) : {a.text} - 1)", a.bound + 1),
                 (f"(i32)({rng.choice(['i8', 'u8'])})({a.text} + {rng.choice([100, 120, 240, 250])})", 255),
                 (f"(i32)({rng.choice(['i16', 'u16'])})({a.text} + {rng.choice([32750, 65520])})", 65535),
             ]

@@ -47,11 +47,11 @@ struct Outputs {
   static const Case case_##name(#name, launch_##name); \
   static void launch_##name()
 
-#define FUZZ_LAUNCH(name, grid, block)                                                                        \
-  name<<<grid, block, 1024 * sizeof(u64)>>>(input->words + Input::kMiddle, input->reals + Input::kMiddle,     \
-                                            output->results,                                                  \
-                                            Outputs{output->arrays[0], output->arrays[1], output->arrays[2]}, \
-                                            output->swept, &output->counters, 3, 0x7ffffff0, 0xfffffff0);     \
+#define FUZZ_LAUNCH(name, grid, block, shown)                                                                       \
+  name<<<grid, block, 1024 * sizeof(u64)>>>(                                                                        \
+      input->words + Input::kMiddle, input->reals + Input::kMiddle, output->results,                                \
+      Outputs{output->arrays[0], output->arrays[1], output->arrays[2]}, output->swept, &output->counters, shown(3), \
+      shown(0x7ffffff0u), shown(0xfffffff0u));                                                                      \
   report(#name " " #grid " " #block)
 
 /// Which NaN an operation gives is unspecified.
@@ -172,11 +172,13 @@ struct Case {
   Case(const char* kernel, void (*launcher)()) : name(kernel), launch(launcher) { last = this; }
 };
 
-/// Hides a shape from the compiler.
-inline dim3 opaque(dim3 shape) {
-  volatile u32 x = shape.x, y = shape.y, z = shape.z;
-  return {x, y, z};
+/// Hides a number or a shape from the compiler.
+template <class T>
+T opaque(T value) {
+  const volatile T hidden = value;
+  return hidden;
 }
+inline dim3 opaque(dim3 shape) { return {opaque(shape.x), opaque(shape.y), opaque(shape.z)}; }
 
 template <class T>
 void print_hash(const char* label, const T& object) {

@@ -97,10 +97,11 @@ class KernelWriter:
             body += optional(f"for (i32 k = 0; k < {array.count}; ++k) result = mix(result, {element});\n")
         name = f"kernel_{self.seed}"
         launches = ""
+        shown = self.rng.choice(["+", "opaque"])
         for block in self.blocks:
-            # The compiler may specialise on a shape that it can see at the launch.
+            # The compiler may specialise on a shape or an argument that it can see at the launch.
             shape = self.rng.choice(["dim3{}", "opaque(dim3{})"]).format(block)
-            launches += optional(f"FUZZ_LAUNCH({name}, dim3{self.rng.choice(GRIDS)}, {shape});\n")
+            launches += optional(f"FUZZ_LAUNCH({name}, dim3{self.rng.choice(GRIDS)}, {shape}, {shown});\n")
         declarations = "".join(self.declarations)
         return f"FUZZ_KERNEL({name}) {{\n{declarations}{body}}}\nFUZZ_CASE({name}) {{\n{launches}}}\n"
 

@@ -35,8 +35,8 @@ constexpr StringLiteral kTidy =
 /// A block no wider than this would leave so many lanes idle that scalar code is faster.
 constexpr uint32_t kWidestScalarBlock = 4;
 
-bool expects_narrow_blocks(const BlockShapes& shapes) {
-  return shapes.others_expected || any_of(shapes.known, [](Dim3 block) { return block.x <= kWidestScalarBlock; });
+bool expects_narrow_blocks(const LaunchHints& hints) {
+  return hints.other_blocks_expected || any_of(hints.blocks, [](Dim3 block) { return block.x <= kWidestScalarBlock; });
 }
 
 void sort_and_merge(std::vector<Diagnostic>& remarks) {
@@ -53,7 +53,7 @@ Target within_budget(Target target, const Function& kernel, abi::Checks checks) 
 }
 
 /// Replaces the kernel by its variants.
-std::vector<Variant> emit_variants(Function& kernel, const BlockShapes& shapes, const Target& processor,
+std::vector<Variant> emit_variants(Function& kernel, const KernelInfo& info, const Target& processor,
                                    const CpuOptions& options, IrDump& dump, KernelReport& report) {
   const Target target = within_budget(processor, kernel, options.checks);
   const KernelTraits traits = find_traits(kernel);
@@ -65,16 +65,17 @@ std::vector<Variant> emit_variants(Function& kernel, const BlockShapes& shapes, 
   } else if (traits.obstacle) {
     result.remarks = {*traits.obstacle};
   } else {
-    result = emit_vector_variants(kernel, traits, shapes, target, dump);
+    result = emit_vector_variants(kernel, traits, info, target, dump);
   }
   report.vectorised = !result.variants.empty();
   if (!result.fit_any_block) {
     result.variants.push_back(emit_thread_variant(kernel, traits));
-  } else if (target.specialises && !traits.suspends && !traits.needs_warps && expects_narrow_blocks(shapes)) {
+  } else if (target.specialises && !traits.suspends && !traits.needs_warps && expects_narrow_blocks(info.hints)) {
     result.variants.insert(result.variants.end() - 1, emit_thread_variant(kernel, traits))->table.max_x =
         kWidestScalarBlock;
   }
   report.lanes = result.variants.front().table.gang_x * result.variants.front().table.gang_y;
+  if (result.variants.front().accepts) report.constant_arguments = info.hints.arguments.size();
   report.remarks = std::move(result.remarks);
   sort_and_merge(report.remarks);
   for (Variant& variant : result.variants) {
@@ -107,9 +108,9 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
     KernelReport& report = object.kernels.emplace_back();
     report.name = demangle(kernel.name);
     if (kernel.unsupported) report.remarks = {*kernel.unsupported};
-    variants.push_back(kernel.unsupported ? std::vector<Variant>()
-                                          : emit_variants(*module.getFunction(kernel.name), kernel.block_shapes, target,
-                                                          options, dump, report));
+    variants.push_back(kernel.unsupported
+                           ? std::vector<Variant>()
+                           : emit_variants(*module.getFunction(kernel.name), kernel, target, options, dump, report));
   }
   if (!options.line_info && !is_debuggable(module)) StripDebugInfo(module);
   for (Function* callee : callees) guard_stack(*callee, callee_stack_bytes);

@@ -20,8 +20,8 @@ std::string name_of(const Gang& gang, const Dim3* block) {
 }
 
 void add_variants(VectorVariants& result, Function& kernel, const KernelTraits& traits, const Target& target,
-                  const Launches& launches, IrDump& dump) {
-  const SplitKernel split(kernel, traits, target, launches);
+                  const Launches& launches, ArrayRef<KnownArgument> arguments, IrDump& dump) {
+  const SplitKernel split(kernel, traits, target, launches, arguments);
   dump(*kernel.getParent(), "regions");
   const auto* block = std::get_if<Dim3>(&launches);
   const bool is_general = std::holds_alternative<AnyLaunch>(launches);
@@ -68,22 +68,30 @@ void add_variants(VectorVariants& result, Function& kernel, const KernelTraits& 
 
 }  // namespace
 
-VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits, const BlockShapes& shapes,
+VectorVariants emit_vector_variants(Function& kernel, const KernelTraits& traits, const KernelInfo& info,
                                     const Target& target, IrDump& dump) {
   VectorVariants result;
-  const auto add = [&](const Launches& launches) { add_variants(result, kernel, traits, target, launches, dump); };
+  const LaunchHints& hints = info.hints;
+  SmallVector<KnownArgument> arguments;
+  for (const auto& [position, offset, bytes, value] : hints.arguments) {
+    if (target.specialises) arguments.push_back({info.parameters[position].offset + offset, bytes, value});
+  }
+  const auto add = [&](const Launches& launches) {
+    add_variants(result, kernel, traits, target, launches, arguments, dump);
+  };
   if (target.specialises) {
-    for (const Dim3 block : shapes.known) {
+    for (const Dim3 block : hints.blocks) {
       if (can_specialise_for(block, traits)) add(block);
     }
   }
   // A warp needs whole rows if the block has several and the kernel does not tell them apart.
-  const bool needs_rows = traits.needs_warps && !traits.reads_thread_y && result.variants.size() < shapes.known.size();
-  if (needs_rows || (shapes.others_expected && (target.specialises || (traits.needs_warps && !traits.reads_thread_y))))
+  const bool needs_rows = traits.needs_warps && !traits.reads_thread_y && result.variants.size() < hints.blocks.size();
+  if (needs_rows ||
+      (hints.other_blocks_expected && (target.specialises || (traits.needs_warps && !traits.reads_thread_y))))
     add(WholeRows());
   unsigned lanes = std::min(target.lanes, kMostGeneralLanes);
   for (const Variant& variant : result.variants) lanes = std::min(lanes, variant.table.gang_x * variant.table.gang_y);
-  add(AnyLaunch{lanes});
+  add_variants(result, kernel, traits, target, AnyLaunch{lanes}, {}, dump);
   return result;
 }
 

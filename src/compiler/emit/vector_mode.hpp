@@ -1,9 +1,10 @@
 #pragma once
 
 #include "compiler/emit/variant.hpp"
-#include "compiler/ir/block_shapes.hpp"
+
 #include "compiler/ir/ir_dump.hpp"
 #include "compiler/ir/target.hpp"
+#include "compiler/lower/program.hpp"
 #include "compiler/simt/traits.hpp"
 
 namespace heddle::compiler {
@@ -18,7 +19,7 @@ struct VectorVariants {
 
 /// Vectorises a lowered kernel that has no obstacle, for each known block shape, for classes of shapes if others are
 /// expected, and for any launch. The kernel is not changed.
-VectorVariants emit_vector_variants(llvm::Function& kernel, const KernelTraits& traits, const BlockShapes& shapes,
+VectorVariants emit_vector_variants(llvm::Function& kernel, const KernelTraits& traits, const KernelInfo& info,
                                     const Target& target, IrDump& dump);
 
 }  // namespace heddle::compiler

@@ -147,6 +147,10 @@ void widen_masks(Function& function, unsigned vector_bytes) {
   if (function.isDeclaration()) return;
   removeUnreachableBlocks(function);
   for_each(collect<SwitchInst>(function), split_switch_on_mask);
+  // Without mask registers, only signed comparisons have an instruction.
+  for (ICmpInst* comparison : collect<ICmpInst>(function)) {
+    if (is_mask(comparison) && comparison->hasSameSign()) comparison->setPredicate(comparison->getSignedPredicate());
+  }
   MaskWidener(function, vector_bytes).run(function);
   for_each(collect<BitCastInst>(function), pack_by_halves);
 }

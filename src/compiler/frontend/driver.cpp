@@ -16,7 +16,7 @@
 #include "compiler/frontend/precompiled_header.hpp"
 #include "compiler/frontend/repairs.hpp"
 #include "compiler/frontend/texture_references.hpp"
-#include "compiler/ir/block_shapes.hpp"
+#include "compiler/ir/launch_hints.hpp"
 #include "core/cache/cached_build.hpp"
 #include "core/cache/digest.hpp"
 #include "core/os/files.hpp"
@@ -215,7 +215,7 @@ class Driver {
     append(flags, {"-c", "-emit-llvm", "-o", "-"});
     Outcome outcome = run_pass(Pass::Device, source, symbol, stem + ".device", flags);
     if (outcome.succeeded && fs::exists(launches))
-      outcome.output = compiler::note_block_shapes(std::move(outcome.output), os::read_file(launches));
+      outcome.output = compiler::note_launch_hints(std::move(outcome.output), os::read_file(launches));
     return outcome;
   }
 

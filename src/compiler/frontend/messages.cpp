@@ -70,6 +70,7 @@ std::string format_report(const std::vector<compiler::KernelReport>& kernels, co
   for (const compiler::KernelReport& kernel : kernels) {
     std::string mode = kernel.vectorised ? fmt::format("vectorised, {} lanes", kernel.lanes) : "one thread at a time";
     for (const Dim3 block : kernel.block_shapes) mode += fmt::format(", tuned for {}x{}x{}", block.x, block.y, block.z);
+    if (kernel.constant_arguments > 0) mode += fmt::format(", constant arguments: {}", kernel.constant_arguments);
     text += fmt::format("{}: kernel {}: {}\n", source, kernel.name, mode);
     text += format_diagnostics(kernel.remarks, "remark", source);
   }

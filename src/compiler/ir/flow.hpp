@@ -29,7 +29,7 @@ void emit_do_while(Builder& builder, llvm::function_ref<llvm::Value*()> body);
 /// Runs `body` for 0, `step`, ... below the unsigned `end`, which must be positive.
 void emit_for(Builder& builder, llvm::Value* end, unsigned step, llvm::function_ref<void(llvm::Value*)> body);
 
-inline constexpr int64_t kCacheLineBytes = 64;
+inline constexpr int64_t kCacheLineBytes = 64, kPageBytes = 4096;
 
 llvm::CallInst* emit_prefetch(Builder& builder, llvm::Value* address, bool to_write);
 

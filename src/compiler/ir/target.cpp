@@ -29,6 +29,7 @@ constexpr auto kTargets = std::to_array<Target>({
      .lanes = 64,
      .smallest_masked_bytes = 4,
      .has_gathers = true,
+     .has_slow_gathers = true,
      .specialises = true,
      .vector_math_letter = 'd'},
     {.isa = abi::Isa::Baseline,

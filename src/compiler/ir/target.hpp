@@ -22,6 +22,8 @@ struct Target {
   /// The smallest element that can be loaded or stored under a mask, or 0.
   unsigned smallest_masked_bytes = 0;
   bool has_gathers = false;
+  /// When every lane is on, a load for each is faster than the instruction.
+  bool has_slow_gathers = false;
   /// Worth the compile time of code specialised for full gangs and for block shapes.
   bool specialises = false;
   /// The letter of libmvec's functions for `vector_bytes`, or 0 to call libm lane by lane.

@@ -52,7 +52,7 @@ KernelInfo describe_kernel(Function& kernel) {
   const DataLayout& layout = kernel.getDataLayout();
   KernelInfo info;
   info.name = kernel.getName();
-  info.block_shapes = noted_block_shapes(kernel);
+  info.hints = noted_launch_hints(kernel);
   for (Argument& argument : kernel.args()) {
     const bool in_memory = argument.hasByValAttr();
     Type* type = in_memory ? argument.getParamByValType() : argument.getType();

@@ -9,6 +9,7 @@
 #include "compiler/lower/arithmetic.hpp"
 #include "compiler/lower/inlining.hpp"
 #include "compiler/lower/link_library.hpp"
+#include "compiler/lower/math_calls.hpp"
 #include "compiler/lower/memory_operations.hpp"
 #include "compiler/lower/unsupported.hpp"
 #include "compiler/lower/variables.hpp"
@@ -132,7 +133,9 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   if (checks != abi::Checks::None) instrument(module, program, checks);
   dump(module, "linked");
 
+  hold_back_math(module);
   run_llvm_passes(module, kInline);
+  inline_math(module);
   finish_inline_ptx(module);
   localise_shared_tables(module);
   each_function(drop_passed_checks);

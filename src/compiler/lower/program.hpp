@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/block_shapes.hpp"
+#include "compiler/ir/launch_hints.hpp"
 #include "core/image.hpp"
 #include "heddle/diagnostic.hpp"
 
@@ -21,7 +21,7 @@ struct KernelInfo {
   std::uint64_t fixed_shared_bytes = 0;
   std::uint32_t max_threads_per_block = 0;
   std::uint64_t private_bytes = 0;
-  BlockShapes block_shapes;
+  LaunchHints hints;
   std::optional<Diagnostic> unsupported;  ///< If set, the module holds no code for the kernel.
 };
 

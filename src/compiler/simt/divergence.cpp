@@ -155,6 +155,12 @@ const Instruction* Divergence::meeting_across_arms() const {
   return call == calls_across_arms_.end() ? nullptr : *call;
 }
 
+bool Divergence::is_decided_by_edges(const RegionTree& tree, const BasicBlock& join) const {
+  const RegionTree::Node& parent = *tree.entered(&join).parent;
+  const auto* branch = cast<BranchInst>(parent.block->getTerminator());
+  return !parent.loop && branch->isConditional() && shapes_.is_edge_test(branch->getCondition());
+}
+
 bool Divergence::merge(const Value* merged, const Value* incoming, bool threads_mix) {
   if (threads_mix) return shapes_.set(merged, Shape::varying());
   return !isa<UndefValue>(incoming) && shapes_.set(merged, join(shapes_[merged], shapes_[incoming]));
@@ -169,6 +175,12 @@ bool Divergence::update(const Regions& regions, const RegionTree& tree, const In
     const Loop* its_loop = definition ? tree.loop_of(definition->getParent()) : nullptr;
     const bool is_settled = only && (!its_loop || its_loop->contains(phi));
     const bool threads_mix = divergent_joins_.contains(phi->getParent()) && !is_settled;
+    if (threads_mix && is_decided_by_edges(tree, *phi->getParent())) {
+      Shape shape = shapes_.derive_decided(*phi);
+      // Otherwise it is no index, or the test would cost as much as it might save.
+      if (shape.has_bases() && shape.stride == 0) shape = Shape::varying();
+      return shape.kind != Shape::Kind::Unknown && shapes_.set(phi, join(shapes_[phi], shape));
+    }
     for (const Value* incoming : phi->incoming_values()) changed |= merge(phi, incoming, threads_mix);
   } else if (const auto* branch = dyn_cast<BranchInst>(&instruction)) {
     const Shape condition = branch->isConditional() ? shapes_[branch->getCondition()] : Shape();

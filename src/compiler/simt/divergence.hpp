@@ -35,6 +35,8 @@ class Divergence {
   class Spread;
 
   bool update(const Regions& regions, const RegionTree& tree, const llvm::Instruction& instruction);
+  /// Whether the lanes that meet here parted at an edge test, as most gangs' do not.
+  bool is_decided_by_edges(const RegionTree& tree, const llvm::BasicBlock& join) const;
   /// Merges what `incoming` says into a phi or a parameter.
   bool merge(const llvm::Value* merged, const llvm::Value* incoming, bool threads_mix);
 

@@ -15,16 +15,6 @@ using namespace llvm;
 
 namespace {
 
-std::optional<Instructions> parts_from_arguments(Value* value) {
-  Instructions parts;
-  const bool is_fixed = collect_pure_parts(
-                            value, [](Instruction*) { return false; }, parts) &&
-                        all_of(parts, [](Instruction* part) {
-                          return primitive_of(part) == Primitive::None || primitive_of(part) == Primitive::Arguments;
-                        });
-  return is_fixed ? std::optional(std::move(parts)) : std::nullopt;
-}
-
 bool is_signed(const Instruction& division) {
   return is_contained({Instruction::SDiv, Instruction::SRem}, division.getOpcode());
 }
@@ -35,7 +25,7 @@ class QuotientLoop {
       : kernel_(kernel), divergence_(divergence), lanes_(lanes), first_(first), dominators_(kernel.function()) {}
 
   /// A gang takes at most three turns for one division.
-  static uint64_t least_divisor(const Instruction& division, const Divergence& divergence, unsigned lanes) {
+  static int64_t least_divisor(const Instruction& division, const Divergence& divergence, unsigned lanes) {
     return divergence[division.getOperand(0)].stride * lanes / 2;
   }
 
@@ -44,18 +34,19 @@ class QuotientLoop {
     const Shape dividend = divergence[division.getOperand(0)];
     if (!dividend.has_bases() || dividend.stride <= 0 || dividend.per_row) return false;
     const auto* constant = dyn_cast<ConstantInt>(division.getOperand(1));
-    return constant ? constant->getValue().sge(static_cast<int64_t>(least_divisor(division, divergence, lanes)))
-                    : parts_from_arguments(division.getOperand(1)).has_value();
+    return constant ? constant->getValue().sge(least_divisor(division, divergence, lanes))
+                    : follows_from_arguments(division.getOperand(1));
   }
 
-  std::optional<SmallVector<LeastDivisor>> build() {
+  std::optional<SmallVector<ArgumentCondition>> build() {
     find_divisions();
     const Instructions dependants = find_dependants();
     if (!decides_an_address(dependants) || !find_extent(dependants)) return std::nullopt;
-    SmallVector<LeastDivisor> divisors;
+    SmallVector<ArgumentCondition> divisors;
     for (Instruction* division : divisions_) {
       if (!isa<Constant>(division->getOperand(1)))
-        divisors.push_back({division->getOperand(1), least_divisor(*division, divergence_, lanes_)});
+        divisors.push_back({division->getOperand(1), CmpInst::ICMP_SGE,
+                            ConstantInt::get(division->getType(), least_divisor(*division, divergence_, lanes_))});
     }
     rewrite();
     return divisors;
@@ -251,8 +242,8 @@ class QuotientLoop {
 
 }  // namespace
 
-std::optional<SmallVector<LeastDivisor>> divide_once(const RegionTree& kernel, const Divergence& divergence,
-                                                     unsigned lanes) {
+std::optional<SmallVector<ArgumentCondition>> divide_once(const RegionTree& kernel, const Divergence& divergence,
+                                                          unsigned lanes) {
   for (BasicBlock* block : kernel.order()) {
     for (Instruction& division : *block) {
       if (!QuotientLoop::is_candidate(division, divergence, lanes)) continue;
@@ -260,32 +251,6 @@ std::optional<SmallVector<LeastDivisor>> divide_once(const RegionTree& kernel, c
     }
   }
   return std::nullopt;
-}
-
-Function* create_divisor_test(Function& kernel, ArrayRef<LeastDivisor> divisors) {
-  Builder builder(kernel.getContext());
-  Function* test = Function::Create(FunctionType::get(builder.getInt32Ty(), builder.getPtrTy(), false),
-                                    GlobalValue::ExternalLinkage, kernel.getName() + ".accepts", kernel.getParent());
-  builder.SetInsertPoint(BasicBlock::Create(kernel.getContext(), "", test));
-  Value* all = builder.getTrue();
-  ValueToValueMapTy copies;
-  for (const auto& [divisor, least] : divisors) {
-    for (Instruction* part : parts_from_arguments(divisor).value_or(Instructions())) {
-      if (primitive_of(part) == Primitive::Arguments) {
-        copies[part] = test->getArg(0);
-        continue;
-      }
-      Instruction* copy = builder.Insert(part->clone());
-      copy->setDebugLoc({});
-      copy->dropUnknownNonDebugMetadata();
-      copy->dropPoisonGeneratingAnnotations();
-      RemapInstruction(copy, copies, RF_NoModuleLevelChanges);
-      copies[part] = copy;
-    }
-    all = builder.CreateAnd(builder.CreateICmpSGE(copies[divisor], ConstantInt::get(divisor->getType(), least)), all);
-  }
-  builder.CreateRet(builder.CreateZExt(all, builder.getInt32Ty()));
-  return test;
 }
 
 bool starts_quotient_loop(const BasicBlock& block) {

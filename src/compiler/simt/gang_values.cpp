@@ -15,7 +15,7 @@ namespace {
 
 bool is_signed_operation(const Instruction& instruction) {
   if (const auto* clamp = dyn_cast<MinMaxIntrinsic>(&instruction)) return clamp->isSigned();
-  return isa<SExtInst>(instruction) ||
+  return isa<SExtInst>(instruction) || match(&instruction, m_Intrinsic<Intrinsic::abs>()) ||
          is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr}, instruction.getOpcode());
 }
 
@@ -113,6 +113,11 @@ GangValues::Forms GangValues::compute_bases(Instruction& instruction, Shape shap
       if (divergence[operand].stride != 0) require(does_not_wrap(operand, row, is_signed_operation(instruction)));
     }
     if (isa<CastInst>(instruction)) continue;
+    for (Value* bits : instruction.operands()) {
+      // A mask with holes might spare the first and last lanes alone.
+      if (instruction.getOpcode() == Instruction::And && divergence[bits].is_uniform() && !isa<Constant>(bits))
+        require(builder.CreateIsNull(builder.CreateAnd(builder.CreateNot(scalar(bits)), gang.row_lanes - 1)));
+    }
     Value* last = apply_wrapping([&](Value* operand) { return last_of(operand, row); });
     require(builder.CreateICmpEQ(last, advance(first, shape.stride * (gang.row_lanes - 1))));
   }
@@ -279,6 +284,13 @@ Value* GangValues::widen_instruction(Instruction& instruction) {
     return assemble(builder, type, [&](MemberPath path) {
       return builder.CreateSelect(condition, member_of(builder, on, path), member_of(builder, off, path));
     });
+  }
+  Value *low = nullptr, *high = nullptr;
+  if (match(&instruction, m_c_Or(m_Shl(m_ZExt(m_Value(high)), m_SpecificInt(32)), m_ZExt(m_Value(low)))) &&
+      instruction.getType()->isIntegerTy(64) && low->getType()->isIntegerTy(32) && high->getType()->isIntegerTy(32)) {
+    // The two fields of a `float2`.
+    return builder.CreateBitCast(
+        builder.CreateShuffleVector(vector(low), vector(high), createInterleaveMask(gang.lanes, 2)), type);
   }
   Instruction* wide = instruction.clone();
   wide->mutateType(type);

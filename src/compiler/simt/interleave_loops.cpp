@@ -11,12 +11,10 @@ using namespace llvm;
 
 namespace {
 
-/// The processor prefetches across shorter jumps by itself.
-constexpr double kPageBytes = 4096;
-
 /// Enough turns to pay for saving the gang's state, and few enough streams for the processor to follow.
 constexpr unsigned kTurnsPerYield = 8;
 
+/// The processor prefetches across jumps of less than a page by itself.
 bool skips(const Instruction& access, const Loop& loop, const Divergence& divergence) {
   const Value* address = getLoadStorePointerOperand(&access);
   if (!address || is_exclusive(address)) return false;

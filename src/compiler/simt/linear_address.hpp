@@ -13,7 +13,9 @@ class LinearAddress {
   LinearAddress(const llvm::Value* address, const llvm::DataLayout& layout);
 
   /// Whether the two differ by `offset` alone.
-  bool differs_by_constant(const LinearAddress& other) const { return base_ == other.base_ && terms_ == other.terms_; }
+  bool differs_by_constant(const LinearAddress& other) const { return base_ == other.base_ && has_same_indices(other); }
+  bool has_same_indices(const LinearAddress& other) const { return terms_ == other.terms_; }
+  const llvm::Value* base() const { return base_; }
 
   int64_t offset = 0;
 

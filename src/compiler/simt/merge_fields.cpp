@@ -15,6 +15,8 @@ namespace {
 /// A longer run would hold more vectors at once than there are registers.
 constexpr size_t kMostFields = 8;
 constexpr int64_t kWidestInteger = 8, kSmallestArrayElement = 4;
+/// Arrays that start further apart than this cannot overlap within one struct.
+constexpr int64_t kLargestStruct = 128;
 
 /// Accesses of one kind and size to one struct, by offset. They could all be done at one place.
 struct Group {
@@ -24,6 +26,8 @@ struct Group {
   std::map<int64_t, Instruction*> fields;
   /// The byte ranges of the struct that were written since the first load.
   SmallVector<std::pair<int64_t, int64_t>> written = {};
+  /// The other arrays that are accessed among the fields. Each is taken to be the same as this one, or well apart.
+  SmallVector<const Value*> passed = {};
 };
 
 int64_t size_of(const Instruction& access) {
@@ -49,10 +53,18 @@ bool are_in_different_memory(const Value* a, const Value* b) {
   return is_apart(a, b) || is_apart(b, a);
 }
 
+/// As in `out[3 * i] = in[3 * i]`. The distance between the two then follows from a launch's arguments.
+bool are_indexed_alike(const LinearAddress& a, const LinearAddress& b) {
+  const auto is_usable = [](const LinearAddress& address) {
+    return isa<LoadInst>(address.base()) && follows_from_arguments(const_cast<Value*>(address.base()));
+  };
+  return a.has_same_indices(b) && is_usable(a) && is_usable(b) && std::abs(a.offset - b.offset) <= kLargestStruct / 4;
+}
+
 class BlockScanner {
  public:
-  BlockScanner(const Divergence& divergence, std::vector<Group>& finished)
-      : divergence_(divergence), finished_(finished) {}
+  BlockScanner(const Divergence& divergence, std::vector<Group>& finished, bool may_assume)
+      : divergence_(divergence), finished_(finished), may_assume_(may_assume) {}
 
   void scan(BasicBlock& block) {
     for (Instruction& instruction : block) {
@@ -84,9 +96,17 @@ class BlockScanner {
     const auto overlaps = [&](int64_t other, int64_t size) { return other < begin + bytes && begin < other + size; };
 
     finish_if([&](Group& group) {
+      // The assumption below covers only fields that are near the first.
+      if (!group.passed.empty() && std::abs(group.address.offset - begin) > kLargestStruct / 4 &&
+          group.address.differs_by_constant(address))
+        return true;
       if (!group.address.differs_by_constant(address)) {
-        return !(is_load && group.is_load) &&
-               !are_in_different_memory(pointer, getLoadStorePointerOperand(group.fields.begin()->second));
+        if ((is_load && group.is_load) ||
+            are_in_different_memory(pointer, getLoadStorePointerOperand(group.fields.begin()->second)))
+          return false;
+        const bool is_compact = group.fields.rbegin()->first - group.fields.begin()->first <= kLargestStruct / 4;
+        if (!may_assume_ || !is_compact || !are_indexed_alike(group.address, address)) return true;
+        group.passed.push_back(address.base());
       }
       if (!group.is_load) return any_of(group.fields, [&](auto field) { return overlaps(field.first, group.bytes); });
       if (!is_load) group.written.emplace_back(begin, bytes);
@@ -106,18 +126,30 @@ class BlockScanner {
   const Divergence& divergence_;
   std::vector<Group>& finished_;
   std::vector<Group> open_;
+  bool may_assume_;
 };
+
+ArgumentCondition same_or_apart(Builder& builder, const Value* first, const Value* second) {
+  const auto number = [&](const Value* array) {
+    return builder.CreatePtrToInt(const_cast<Value*>(array), builder.getInt64Ty());
+  };
+  Value* distance = builder.CreateSub(number(first), number(second));
+  Value* is_apart = builder.CreateICmpUGT(builder.CreateAdd(distance, builder.getInt64(kLargestStruct)),
+                                          builder.getInt64(2 * kLargestStruct));
+  return {builder.CreateOr(builder.CreateIsNull(distance), is_apart), CmpInst::ICMP_EQ, builder.getTrue()};
+}
 
 bool comes_before(const Instruction* a, const Instruction* b) { return a->comesBefore(b); }
 
 /// `fields` are neighbours, by rising address.
-void merge(ArrayRef<Instruction*> fields, int64_t bytes) {
+void merge(ArrayRef<Instruction*> fields, int64_t bytes, Shape shape) {
   const bool is_load = isa<LoadInst>(fields.front());
   const auto* place = is_load ? min_element(fields, comes_before) : max_element(fields, comes_before);
   Builder builder(*place);
   Value* address = offset_by(builder, getLoadStorePointerOperand(*place), (fields.begin() - place) * bytes);
   const auto total = static_cast<int64_t>(fields.size()) * bytes;
-  const bool fits_integer = isPowerOf2_64(total) && total <= kWidestInteger;
+  const bool fits_integer = isPowerOf2_64(total) && total <= kWidestInteger &&
+                            !(is_load && bytes >= kSmallestArrayElement && shape.has_bases() && shape.stride > total);
   Type* element = builder.getIntNTy(8 * bytes);
   Type* type = fits_integer ? static_cast<Type*>(builder.getIntNTy(8 * total)) : ArrayType::get(element, fields.size());
 
@@ -155,13 +187,16 @@ size_t run_length(size_t available, int64_t bytes, Shape shape) {
 
 }  // namespace
 
-bool merge_fields(const RegionTree& kernel, const Divergence& divergence) {
+bool merge_fields(const RegionTree& kernel, const Divergence& divergence,
+                  SmallVectorImpl<ArgumentCondition>* conditions) {
   std::vector<Group> groups;
-  for (BasicBlock* block : kernel.order()) BlockScanner(divergence, groups).scan(*block);
+  for (BasicBlock* block : kernel.order()) BlockScanner(divergence, groups, conditions != nullptr).scan(*block);
   // Merging replaces values, so every shape is looked up first.
   const auto shapes = map_to_vector(
       groups, [&](const Group& group) { return divergence[getLoadStorePointerOperand(group.fields.begin()->second)]; });
   for (const auto& [group, shape] : zip(groups, shapes)) {
+    Builder builder(group.fields.begin()->second->getParent()->getTerminator());
+    for (const Value* other : group.passed) conditions->push_back(same_or_apart(builder, group.address.base(), other));
     for (auto next = group.fields.begin(); next != group.fields.end();) {
       SmallVector<Instruction*> run;
       for (int64_t offset = next->first; next != group.fields.end() && next->first == offset; offset += group.bytes) {
@@ -169,7 +204,7 @@ bool merge_fields(const RegionTree& kernel, const Divergence& divergence) {
       }
       for (ArrayRef<Instruction*> rest = run; rest.size() > 1;) {
         const size_t count = run_length(rest.size(), group.bytes, shape);
-        merge(rest.take_front(count), group.bytes);
+        merge(rest.take_front(count), group.bytes, shape);
         rest = rest.drop_front(count);
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/simt/argument_test.hpp"
 #include "compiler/simt/divergence.hpp"
 
 namespace heddle::compiler {
@@ -9,6 +10,9 @@ namespace heddle::compiler {
 ///
 /// The access is of one integer if the fields fit, and otherwise of an array of integers. Returns whether that may
 /// have left the kernel's analyses out of date.
-bool merge_fields(const RegionTree& kernel, const Divergence& divergence);
+///
+/// Given `conditions` to add to, it may take two arrays that are indexed alike to be the same or well apart.
+bool merge_fields(const RegionTree& kernel, const Divergence& divergence,
+                  llvm::SmallVectorImpl<ArgumentCondition>* conditions);
 
 }  // namespace heddle::compiler

@@ -28,9 +28,11 @@ namespace {
 /// Narrower rows would not fill a vector register.
 constexpr unsigned kNarrowestRow = 8;
 constexpr unsigned kMostQuotientLoops = 4;
+/// Each starts a region, with a copy of all the code that follows up to the next barrier.
+constexpr size_t kMostYields = 6;
 
-/// What a known block shape lets LLVM simplify, such as the loop of a tree reduction.
-constexpr StringLiteral kUseBlockShape =
+/// What a known block shape or argument lets LLVM simplify, such as the loop of a tree reduction or a small filter.
+constexpr StringLiteral kUseConstants =
     "instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg";
 
 std::optional<Diagnostic> find_obstacle(const Regions& regions, const Divergence& divergence) {
@@ -143,7 +145,8 @@ struct WholeKernel {
 /// Takes code out of lock-step, in either direction, where that is faster.
 void reorder(const WholeKernel& kernel, const Target& target, bool is_only_gang) {
   const SmallVector<SerialCode> serial = find_serial_code(kernel.tree(), kernel.divergence(), target);
-  for (const SkippingLoop& loop : find_skipping_loops(kernel.tree(), kernel.divergence())) {
+  const SmallVector<SkippingLoop> skipping = find_skipping_loops(kernel.tree(), kernel.divergence());
+  for (const SkippingLoop& loop : ArrayRef(skipping).take_front(kMostYields)) {
     if (!is_only_gang && none_of(serial, [&](const SerialCode& code) { return is_contained(code, loop.header); }))
       interleave_loop(loop);
   }
@@ -169,16 +172,23 @@ GangAnalysis::GangAnalysis(const Regions& regions, Gang tile, const Target& targ
   }
 }
 
-SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Target& target, const Launches& launches) {
-  ValueToValueMapTy unused;
-  Function& copy = *CloneFunction(&kernel, unused);
+SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Target& target, const Launches& launches,
+                         ArrayRef<KnownArgument> arguments) {
+  ValueToValueMapTy copies;
+  Function& copy = *CloneFunction(&kernel, copies);
+  SmallVector<ArgumentCondition> conditions = find_conditions(kernel, arguments);
+  for (const ArgumentCondition& condition : conditions)
+    replace(cast<Instruction>(copies[condition.value]), condition.bound);
+  if (!conditions.empty()) fold_constants(copy);
   const auto* block = std::get_if<Dim3>(&launches);
   const auto* general = std::get_if<AnyLaunch>(&launches);
   hoist_registers(copy);
   if (block) {
     fix_block_shape(copy, *block);
     bound_thread_indices(copy, *block);
-    run_llvm_passes(&copy, kUseBlockShape);
+  }
+  if (block || !conditions.empty()) {
+    run_llvm_passes(&copy, kUseConstants);
     drop_passed_checks(copy);
     hoist_registers(copy);
   }
@@ -213,19 +223,21 @@ SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Tar
   if (target.specialises) {
     if (!whole || whole->analysis.gang.lanes != lanes || private_bytes != 0) analyse();
     // In a tile of several rows, a flat index is far from being one run.
-    SmallVector<LeastDivisor> divisors;
+
     for (unsigned count = 0; !general && tiles.size() == 1 && count < kMostQuotientLoops; ++count) {
       const auto added = divide_once(whole->tree(), whole->divergence(), lanes);
       if (!added) break;
-      append_range(divisors, *added);
+      append_range(conditions, *added);
       analyse();
     }
-    if (!divisors.empty()) accepts = create_divisor_test(kernel, divisors);
+
     if (const auto runs = find_run_loops(whole->tree(), whole->divergence(), target); !general && !runs.empty()) {
       unroll_runs(copy, map_to_vector(runs, [](const Loop* loop) { return loop->getHeader(); }));
       analyse();
     }
-    if (merge_fields(whole->tree(), whole->divergence())) analyse();
+    const bool has_merged = merge_fields(whole->tree(), whole->divergence(), general ? nullptr : &conditions);
+    if (!conditions.empty()) accepts = create_argument_test(kernel, conditions);
+    if (has_merged) analyse();
     // Other kernels are run a row of threads at a time, through all the blocks.
     const bool finishes_tiles =
         traits.uses_shared_memory || !find_skipping_loops(whole->tree(), whole->divergence()).empty();

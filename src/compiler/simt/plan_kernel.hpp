@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "compiler/ir/target.hpp"
+#include "compiler/simt/argument_test.hpp"
 #include "compiler/simt/divergence.hpp"
 #include "compiler/simt/traits.hpp"
 #include "heddle/diagnostic.hpp"
@@ -34,7 +35,8 @@ using Launches = std::variant<AnyLaunch, WholeRows, Dim3>;
 /// ends.
 class SplitKernel {
  public:
-  SplitKernel(llvm::Function& kernel, const KernelTraits& traits, const Target& target, const Launches& launches);
+  SplitKernel(llvm::Function& kernel, const KernelTraits& traits, const Target& target, const Launches& launches,
+              llvm::ArrayRef<KnownArgument> arguments);
   SplitKernel(const SplitKernel&) = delete;
   SplitKernel& operator=(const SplitKernel&) = delete;
   ~SplitKernel();

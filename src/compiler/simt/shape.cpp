@@ -30,6 +30,13 @@ std::optional<int64_t> small_constant(const Value* value) {
   return number && *number <= kLargestStride && *number >= -kLargestStride ? number : std::nullopt;
 }
 
+/// It follows its operand up to some bound. LLVM makes these of `x > 0 ? x - 1 : 0` and the like.
+bool is_clamp(const Instruction& instruction) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  return isa<MinMaxIntrinsic>(instruction) ||
+         (call && is_contained({Intrinsic::usub_sat, Intrinsic::abs}, call->getIntrinsicID()));
+}
+
 Shape register_shape(Primitive which, const std::optional<Gang>& gang) {
   const bool is_per_thread =
       which <= Primitive::ThreadZ || which == Primitive::WarpLane || which == Primitive::GangLane;
@@ -141,7 +148,7 @@ Shape ShapeTable::derive(const Instruction& instruction) const {
   if (instruction.mayReadOrWriteMemory() || isa<AllocaInst>(instruction)) return Shape::varying();
   if (is_uniform) return Shape::affine(0, zero_bits_of(instruction, *this));
 
-  if (call && !isa<MinMaxIntrinsic>(call)) return Shape::varying();
+  if (call && !is_clamp(*call)) return Shape::varying();
   Type* type = instruction.getType();
   if (isa<SelectInst, SExtInst, ZExtInst>(instruction) && is_edge_test(instruction.getOperand(0)))
     return derive_decided(instruction);
@@ -171,16 +178,17 @@ bool ShapeTable::is_edge_test(const Value* condition) const {
 }
 
 // As in `x > 0 ? t - 1 : t`, or `x < width ? x : 0`.
-Shape ShapeTable::derive_decided(const Instruction& instruction) const {
+Shape ShapeTable::derive_decided(const Instruction& choice) const {
   Shape shape = with_rule(checked(0), Rule::Decide);
-  if (!instruction.getType()->isIntegerTy() || instruction.getType()->isIntegerTy(1) ||
-      instruction.getType()->getIntegerBitWidth() > 64)
+  if (!choice.getType()->isIntOrPtrTy() || choice.getType()->isIntegerTy(1) ||
+      choice.getType()->getScalarSizeInBits() > 64)
     return Shape::varying();
-  for (const Value* arm : drop_begin(instruction.operands())) {
+  for (const Value* arm : drop_begin(choice.operands(), isa<PHINode>(choice) ? 0 : 1)) {
     const Shape own = (*this)[arm];
-    if (!own.has_bases() || (own.stride != 0 && shape.stride != 0 && own.stride != shape.stride))
-      return Shape::varying();
-    if (own.stride != 0) shape.stride = own.stride;
+    if (own.kind == Kind::Unknown) return {};
+    if (!own.has_bases()) return Shape::varying();
+    // Where a border is mirrored, the side that runs backwards is the rare one.
+    if (own.stride != 0) shape.stride = shape.stride == 0 ? own.stride : std::max(shape.stride, own.stride);
     shape.per_row |= own.per_row;
   }
   return shape;
@@ -251,7 +259,8 @@ Shape ShapeTable::derive_strided(const Instruction& instruction) const {
       return stride(1) == stride(2) ? Shape::affine(stride(1)) : Shape::varying();
     default:
       // A clamp to an array's bounds seldom bites.
-      if (isa<MinMaxIntrinsic>(instruction) && std::min(stride(0), stride(1)) == 0)
+      if (is_clamp(instruction) && std::min(stride(0), stride(1)) == 0 &&
+          (stride(1) == 0 || isa<MinMaxIntrinsic>(instruction)))
         return checked(stride(0) + stride(1));
       return Shape::varying();
   }
@@ -275,7 +284,8 @@ Shape ShapeTable::derive_bitwise(const Instruction& instruction) const {
   const auto* constant = dyn_cast<ConstantInt>(instruction.getOperand(1));
   if (!constant) {
     // As in a butterfly's `i ^ distance` or `i & (distance - 1)`, where most distances are longer than a row.
-    const bool may_keep_lanes = !instruction.isShift() && left.stride == 1 && lane_bits(left) && other.is_uniform();
+    const bool may_keep_lanes = !instruction.isShift() && left.stride == 1 && other.is_uniform() &&
+                                (lane_bits(left) || instruction.getOpcode() == Instruction::And);
     return may_keep_lanes ? checked(1) : Shape::varying();
   }
   const uint64_t right = constant->getZExtValue();

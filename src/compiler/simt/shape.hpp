@@ -76,9 +76,11 @@ class ShapeTable {
   /// Whether `condition` varies, but only in a gang that an edge runs through, as `x > 0 && x < width` does.
   bool is_edge_test(const llvm::Value* condition) const;
 
+  /// The shape of a selection, an extension or a phi whose outcome an edge test decides.
+  Shape derive_decided(const llvm::Instruction& choice) const;
+
  private:
   Shape derive_call(const llvm::CallInst& call) const;
-  Shape derive_decided(const llvm::Instruction& instruction) const;
   Shape derive_strided(const llvm::Instruction& instruction) const;
   Shape derive_address(const llvm::GetElementPtrInst& gep) const;
   Shape derive_bitwise(const llvm::Instruction& instruction) const;

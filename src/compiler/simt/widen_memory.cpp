@@ -51,7 +51,8 @@ class MemoryEmitter {
 
   Value* load(Mask mask) {
     if (!access_.is_vector_element) return Lane::repeat(values_, mask, instruction_);
-    if (!access_.is_broadcast() && !goes_by_rows(mask)) return gather(mask);
+    if (!access_.is_broadcast() && !goes_by_rows(mask))
+      return mask.is_full() && target_.has_slow_gathers && access_.bytes >= 4 ? load_each_lane() : gather(mask);
 
     const bool masks = access_.is_broadcast() || takes_mask();
     AllocaInst* result = new_variable(builder_, widen(access_.type, mask.size()));
@@ -107,7 +108,6 @@ class MemoryEmitter {
   }
 
   Value* rows_are_within_pages(Mask mask) {
-    constexpr uint64_t kPageBytes = 4096;
     Value* all = builder_.getTrue();
     for (unsigned row = 0; row < values_.gang.rows(); ++row) {
       Value* offset =
@@ -174,6 +174,16 @@ class MemoryEmitter {
       builder_.CreateAlignedStore(builder_.CreateExtractElement(stored, lane), lane_address(row, lane), Align(1),
                                   instruction_.isVolatile());
     }
+  }
+
+  Value* load_each_lane() {
+    const GatherAddress address = GatherAddress::of(values_, access_.address);
+    Value* elements = PoisonValue::get(widen(access_.type, values_.gang.lanes));
+    for (unsigned lane = 0; lane < values_.gang.lanes; ++lane) {
+      Value* own = address.at(builder_, builder_.CreateExtractElement(address.indices, lane));
+      elements = builder_.CreateInsertElement(elements, plain_load(access_.type, own), lane);
+    }
+    return elements;
   }
 
   Value* gather(Mask mask) {

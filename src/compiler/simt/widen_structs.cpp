@@ -61,13 +61,22 @@ class StructEmitter {
     }
   }
 
-  Values load_chunks(ArrayRef<Value*> addresses) {
+  /// If the addresses are regular, a short struct is loaded with what follows it, as far as a later lane's struct ends.
+  Values load_chunks(ArrayRef<Value*> addresses, bool are_regular) {
+    const auto may_load_whole_chunk = [&](unsigned lane) {
+      const int64_t to_last = shape_.stride * (row_lanes_ - 1 - lane % row_lanes_);
+      return are_regular && shape_.stride <= kPageBytes && to_last + int64_t{fields_} * bytes_ >= kChunkBytes;
+    };
     SmallVector<Values> parts(fields_);
     for_each_square([&](unsigned first_lane, unsigned first_field) {
       const Values vectors = transpose(map_to_vector(seq(per_chunk_), [&](unsigned row) {
         return concatenate(
             builder_, map_to_vector(seq(chunks_per_register()), [&](unsigned chunk) {
-              Value* at = values_.advance(addresses[first_lane + chunk * per_chunk_ + row], first_field * bytes_);
+              const unsigned lane = first_lane + chunk * per_chunk_ + row;
+              Value* at = values_.advance(addresses[lane], first_field * bytes_);
+              if (fields_ < per_chunk_ && may_load_whole_chunk(lane))
+                return static_cast<Value*>(
+                    builder_.CreateAlignedLoad(widen(element_, per_chunk_), at, Align(1), /*isVolatile=*/true));
               Value* own = builder_.CreateAlignedLoad(widen(element_, chunk_fields()), at, Align(1));
               return permute(builder_, own, per_chunk_, [&](unsigned field) { return std::min(field, fields_); });
             }));
@@ -141,13 +150,13 @@ Value* load_struct(GangValues& values, LoadInst& load, Mask mask) {
   };
   if (!emitter.moves_by_rows() && !emitter.moves_by_chunks()) return Lane::repeat(values, mask, load);
   if (!values.divergence[load.getPointerOperand()].has_bases())
-    return as_array(emitter.load_chunks(emitter.any_addresses(mask)));
+    return as_array(emitter.load_chunks(emitter.any_addresses(mask), false));
 
   AllocaInst* result = new_variable(builder, type);
   const auto regular = [&] {
-    builder.CreateStore(
-        as_array(emitter.moves_by_rows() ? emitter.load_rows() : emitter.load_chunks(emitter.regular_addresses())),
-        result);
+    builder.CreateStore(as_array(emitter.moves_by_rows() ? emitter.load_rows()
+                                                         : emitter.load_chunks(emitter.regular_addresses(), true)),
+                        result);
   };
   const auto by_lanes = [&] { builder.CreateStore(Lane::repeat(values, mask, load), result); };
   emit_if(builder, builder.CreateAnd(mask.all(builder), values.holds(load.getPointerOperand())), regular, by_lanes,

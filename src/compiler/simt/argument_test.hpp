@@ -1,0 +1,33 @@
+// Code that is only for some launches, and the test that picks those out.
+#pragma once
+
+#include "compiler/ir/llvm.hpp"
+
+namespace heddle::compiler {
+
+/// `value` is a kernel's instruction that follows_from_arguments().
+struct ArgumentCondition {
+  llvm::Value* value;
+  llvm::CmpInst::Predicate predicate;
+  llvm::Constant* bound;
+};
+
+bool follows_from_arguments(llvm::Value* value);
+
+/// A function that takes the packed arguments of a launch of `kernel`, and returns whether all the conditions hold.
+llvm::Function* create_argument_test(llvm::Function& kernel, llvm::ArrayRef<ArgumentCondition> conditions);
+
+/// An integer among the packed arguments.
+struct KnownArgument {
+  uint32_t offset, bytes;
+  int64_t value;
+};
+
+/// One for each of the kernel's reads of these arguments.
+llvm::SmallVector<ArgumentCondition> find_conditions(llvm::Function& kernel, llvm::ArrayRef<KnownArgument> known);
+
+/// For a kernel whose arguments have become constants. A division by zero gets the result that it would have had at
+/// run time, where LLVM would take the code around it to be dead.
+void fold_constants(llvm::Function& kernel);
+
+}  // namespace heddle::compiler
