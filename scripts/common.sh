@@ -5,7 +5,7 @@ root=$(cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.." && pwd)
 
 build_packages=(
   cmake ninja-build clang-22 lld-22 llvm-22-dev libclang-22-dev
-  libboost-context-dev libboost-stacktrace-dev libcli11-dev libexpected-dev libfmt-dev libxxhash-dev nlohmann-json3-dev
+  libboost-dev libcli11-dev libexpected-dev libfmt-dev libxxhash-dev nlohmann-json3-dev
 )
 # Host code may use OpenMP. Debian allows one version of LLVM's library at a time, and any will do.
 compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h' >/dev/null || build_packages+=(libomp-22-dev)

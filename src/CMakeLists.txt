@@ -1,17 +1,8 @@
-# lib/libheddle.a: all that a built program links. Whatever else it uses is header-only or merged in.
+# The runtime. The target `heddle` has its internal symbols too, for the tools and tests. Programs link one of the two
+# libraries at the end of this file. Whatever else it uses is header-only.
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost CONFIG REQUIRED COMPONENTS context)
-
-# Boost.Context's stack switch, renamed so that it cannot clash with a program's own copy.
-set(stack_switch ${CMAKE_CURRENT_BINARY_DIR}/stack_switch.o)
-add_custom_command(
-  OUTPUT ${stack_switch}
-  COMMAND ${CMAKE_LINKER} -r -u make_fcontext -u jump_fcontext $<TARGET_FILE:Boost::context> -o ${stack_switch}
-  COMMAND ${CMAKE_OBJCOPY} --redefine-sym make_fcontext=heddle_make_fcontext
-          --redefine-sym jump_fcontext=heddle_jump_fcontext ${stack_switch}
-  VERBATIM)
+find_package(Boost CONFIG REQUIRED)
 
 add_library(heddle STATIC
   core/background_thread.cpp
@@ -22,6 +13,7 @@ add_library(heddle STATIC
   core/error_message.cpp
   core/fork.cpp
   core/format.cpp
+  core/os/home.cpp
   core/os/shared_pages.cpp
   core/os/private_library.cpp
   core/settings.cpp
@@ -49,6 +41,7 @@ add_library(heddle STATIC
   backend/cpu/quadratic_forms.cpp
   backend/cpu/scheduler.cpp
   backend/cpu/sparse.cpp
+  backend/cpu/stack_switch.cpp
   backend/cpu/transfer.cpp
   backend/nvidia/context.cpp
   backend/nvidia/driver.cpp
@@ -124,19 +117,12 @@ add_library(heddle STATIC
   cuda/texture_api.cpp
   cuda/texture_reference_api.cpp
   cuda/unsupported_api.cpp
-  $<TARGET_OBJECTS:heddle_cache>
-  ${stack_switch})
-set_source_files_properties(runtime/compile.cpp PROPERTIES COMPILE_DEFINITIONS
-                            HEDDLE_BUILT_COMPILER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddlecc")
-set_source_files_properties(backend/cpu/blas_library.cpp PROPERTIES COMPILE_DEFINITIONS
-                            HEDDLE_BUILT_BLAS="${PROJECT_BINARY_DIR}/openblas/libscipy_openblas.so")
+  $<TARGET_OBJECTS:heddle_cache>)
 set_source_files_properties(backend/cpu/cpu_blas.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 set_source_files_properties(backend/cpu/check/call_site.cpp PROPERTIES COMPILE_DEFINITIONS
                             HEDDLE_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")
-# A program and its shared libraries may each link a copy. With their symbols visible the loader makes them one, so
-# that they share the device, its memory and its default stream.
-set_target_properties(heddle PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN ON)
-add_library(heddle::heddle ALIAS heddle)
+set_target_properties(heddle PROPERTIES OUTPUT_NAME heddle_internal CXX_VISIBILITY_PRESET default
+                                        VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(heddle PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/cuda
                                   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(heddle SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -144,9 +130,29 @@ target_compile_features(heddle PUBLIC cxx_std_20)
 target_link_libraries(heddle PUBLIC tl::expected Threads::Threads ${CMAKE_DL_LIBS}
                              PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 
-# lib/libheddle.so: the same, for `-cudart shared`.
+add_library(heddle_own_home OBJECT core/os/own_home.cpp)
+target_link_libraries(heddle INTERFACE $<TARGET_OBJECTS:heddle_own_home>)
+add_dependencies(heddle heddle_own_home)
+
+# lib/libheddle.so, for `-cudart shared`. Until 1.0, each minor version has an interface of its own.
+set(public_symbols ${CMAKE_CURRENT_SOURCE_DIR}/public_symbols.map)
 file(CONFIGURE OUTPUT no_source.cpp CONTENT "")
 add_library(heddle_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/no_source.cpp)
-set_target_properties(heddle_shared PROPERTIES OUTPUT_NAME heddle LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(heddle_shared PROPERTIES OUTPUT_NAME heddle VERSION ${PROJECT_VERSION} LINK_DEPENDS ${public_symbols}
+                                               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(heddle_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,heddle>)
-target_link_options(heddle_shared PRIVATE LINKER:--no-undefined)
+target_link_options(heddle_shared PRIVATE LINKER:--no-undefined "SHELL:-Xlinker \"--version-script=${public_symbols}\"")
+
+# lib/libheddle.a is one object, with the same symbols. A program and its shared libraries may each link a copy. Since
+# each copy is whole, the loader binds all calls to the first, and they share the device, its memory and its streams.
+# The sections stay apart, so that a link can drop those that it does not use.
+find_program(HEDDLE_LLD ld.lld PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+add_custom_command(
+  OUTPUT heddle.o
+  COMMAND ${HEDDLE_LLD} --relocatable --unique --force-group-allocation --whole-archive $<TARGET_FILE:heddle> -o heddle.o
+  COMMAND ${CMAKE_NM} --dynamic --defined-only --format=just-symbols $<TARGET_FILE:heddle_shared> > public_symbols.txt
+  COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=public_symbols.txt --remove-section=.llvm_addrsig heddle.o
+  DEPENDS heddle heddle_shared
+  VERBATIM)
+add_library(heddle_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/heddle.o)
+set_target_properties(heddle_static PROPERTIES OUTPUT_NAME heddle LINKER_LANGUAGE CXX)

@@ -1,6 +1,11 @@
 # The tools look for `include` and `lib` beside `bin`.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
+# The public headers use tl::expected, and programs must see the version that the runtime was built with.
+get_target_property(expected_folders tl::expected INTERFACE_INCLUDE_DIRECTORIES)
+find_file(HEDDLE_EXPECTED_HEADER tl/expected.hpp HINTS ${expected_folders} REQUIRED)
+configure_file(${HEDDLE_EXPECTED_HEADER} ${PROJECT_BINARY_DIR}/external/tl/expected.hpp COPYONLY)
+
 # Build systems that look for a CUDA toolkit find this, and so link Heddle's runtime in place of NVIDIA's.
 set(toolkit ${PROJECT_BINARY_DIR}/cuda)
 file(MAKE_DIRECTORY ${toolkit}/bin ${toolkit}/lib ${toolkit}/nvvm/libdevice)
@@ -20,7 +25,7 @@ endforeach()
 add_executable(heddlecc heddlecc/main.cpp)
 target_compile_definitions(heddlecc PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddlecc PRIVATE heddle_frontend)
-add_dependencies(heddlecc heddle heddle_shared heddle_launch_sites)
+add_dependencies(heddlecc heddle_static heddle_shared heddle_launch_sites)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

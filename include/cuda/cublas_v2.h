@@ -7,6 +7,7 @@
 
 #include "cuComplex.h"
 #include "cuda_runtime_api.h"
+#include "detail/home.h"
 #include "library_types.h"
 
 #ifdef __cplusplus

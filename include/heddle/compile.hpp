@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "detail/home.h"
 #include "heddle/module.hpp"
 
 namespace heddle {

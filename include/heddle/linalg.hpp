@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "detail/home.h"
 #include "heddle/matrix_view.hpp"
 #include "heddle/properties.hpp"
 #include "heddle/result.hpp"
@@ -48,54 +49,62 @@ struct Decision {
   std::string explain() const;
 };
 
-/// An operand that is only read. The outputs decide the scalar type.
+/// The functions are constrained through these types. A constraint of their own would be part of their symbols under
+/// Clang and not under GCC, and programs of either must link.
+template <Real T>
+struct InputsOf {
+  using Matrix = MatrixView<const T>;
+  using Batch = BatchView<const T>;
+};
+
+/// An operand that is only read. The outputs decide the scalar type, which is float or double.
 template <class T>
-using Input = std::type_identity_t<MatrixView<const T>>;
+using Input = typename InputsOf<T>::Matrix;
 template <class T>
-using BatchInput = std::type_identity_t<BatchView<const T>>;
+using BatchInput = typename InputsOf<T>::Batch;
 
 // An output may overlap the inputs. After a failure, its contents are unspecified.
 
 /// C = AB. With `a.transposed()` and `column(v)`, it is also AᵀB, Av and Aᵀv.
-template <Real T>
+template <class T>
 Result<Decision> multiply(const Input<T>& a, const Input<T>& b, const MatrixView<T>& c, Policy policy = {});
 /// C[i] = A[i] B[i].
-template <Real T>
+template <class T>
 Result<Decision> multiply(const BatchInput<T>& a, const BatchInput<T>& b, const BatchView<T>& c, Policy policy = {});
 /// C = AB, for a sparse A.
-template <Real T>
+template <class T>
 Result<Decision> multiply(const CsrView<T>& a, const Input<T>& b, const MatrixView<T>& c, Policy policy = {});
 
 // W is the diagonal matrix of the column `w`, whose elements may have any sign.
 
 /// XᵀWX, which is exactly symmetric.
-template <Real T>
+template <class T>
 Result<Decision> weighted_gram(const Input<T>& x, const Input<T>& w, const MatrixView<T>& out, Policy policy = {});
 /// XᵀWY.
-template <Real T>
+template <class T>
 Result<Decision> weighted_cross(const Input<T>& x, const Input<T>& w, const Input<T>& y, const MatrixView<T>& out,
                                 Policy policy = {});
 /// [X₁ᵀW₁₁X₁, X₁ᵀW₁₂X₂; X₂ᵀW₁₂X₁, X₂ᵀW₂₂X₂], in one pass over the rows.
-template <Real T>
+template <class T>
 Result<Decision> block_hessian(const Input<T>& x1, const Input<T>& x2, const Input<T>& w11, const Input<T>& w12,
                                const Input<T>& w22, const MatrixView<T>& out, Policy policy = {});
 /// The diagonal of WX(LLᵀ)⁻¹Xᵀ, where `factor` is L: the Cholesky factor of XᵀWX, with any penalty added.
-template <Real T>
+template <class T>
 Result<Decision> leverage(const Input<T>& x, const Input<T>& w, const Input<T>& factor, const MatrixView<T>& out,
                           Policy policy = {});
 
 // Of a symmetric matrix, only the lower triangle is read.
 
 /// The lower triangular L with LLᵀ = A. Its upper triangle is set to 0.
-template <Real T>
+template <class T>
 Result<Decision> cholesky(const Input<T>& a, const MatrixView<T>& factor, Policy policy = {});
-template <Real T>
+template <class T>
 Result<Decision> cholesky(const BatchInput<T>& a, const BatchView<T>& factors, Policy policy = {});
 
 enum class Triangle { Lower, Upper };
 
 /// Solves AX = B, reading only that triangle of A.
-template <Real T>
+template <class T>
 Result<Decision> solve_triangular(const Input<T>& a, Triangle triangle, const Input<T>& b, const MatrixView<T>& x,
                                   Policy policy = {});
 
@@ -106,7 +115,7 @@ struct Solution : Decision {
 };
 
 /// Solves AX = B for a symmetric positive definite A.
-template <Real T>
+template <class T>
 Result<Solution> solve_positive_definite(const Input<T>& a, const Input<T>& b, const MatrixView<T>& x,
                                          Policy policy = {});
 /// The same, with A factored in float32 and X refined to float64's accuracy. The log-determinant has float32's. If A is
@@ -115,10 +124,10 @@ Result<Solution> solve_positive_definite_refined(const Input<double>& a, const I
                                                  const MatrixView<double>& x, Policy policy = {});
 
 /// The eigenvalues of a symmetric A in ascending order, and their orthonormal vectors as columns.
-template <Real T>
+template <class T>
 Result<Decision> symmetric_eigen(const Input<T>& a, const MatrixView<T>& values, const MatrixView<T>& vectors,
                                  Policy policy = {});
-template <Real T>
+template <class T>
 Result<Decision> symmetric_eigenvalues(const Input<T>& a, const MatrixView<T>& values, Policy policy = {});
 
 /// Starts the GPUs now, and calibrates them unless the cache has their figures. Otherwise that happens once enough work

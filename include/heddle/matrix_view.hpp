@@ -124,9 +124,9 @@ struct CsrView {
   CsrView transposed() const { return {rows, cols, row_starts, columns, values, !is_transposed, residency}; }
 };
 
-template <Real T>
+template <class T>
 std::shared_ptr<Residency> make_residency(const MatrixView<const T>& matrix);
-template <Real T>
+template <class T>
 std::shared_ptr<Residency> make_residency(const CsrView<T>& matrix);
 
 /// A view of a matrix that will be used again and again. A GPU copies it once, and keeps the copy while this object or

@@ -231,18 +231,18 @@ Decision eigen(In<T> a, Out<T> values, const MatrixView<T>* vectors, Policy poli
 
 }  // namespace
 
-template <Real T>
+template <class T>
 Result<Decision> cholesky(const Input<T>& a, const MatrixView<T>& factor, Policy policy) {
   return as_result(
       [&] { return factor_batch(Operation::Cholesky, BatchView<const T>{a}, BatchView<T>{factor}, policy); });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> cholesky(const BatchInput<T>& a, const BatchView<T>& factors, Policy policy) {
   return as_result([&] { return factor_batch(Operation::BatchedCholesky, a, factors, policy); });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> solve_triangular(const Input<T>& a, Triangle triangle, const Input<T>& b, const MatrixView<T>& x,
                                   Policy policy) {
   return as_result([&] {
@@ -266,7 +266,7 @@ Result<Decision> solve_triangular(const Input<T>& a, Triangle triangle, const In
   });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> leverage(const Input<T>& x, const Input<T>& w, const Input<T>& factor, const MatrixView<T>& out,
                           Policy policy) {
   return as_result([&] {
@@ -305,7 +305,7 @@ Result<Decision> leverage(const Input<T>& x, const Input<T>& w, const Input<T>& 
   });
 }
 
-template <Real T>
+template <class T>
 Result<Solution> solve_positive_definite(const Input<T>& a, const Input<T>& b, const MatrixView<T>& x, Policy policy) {
   return as_result([&] {
     const Index n = a.rows;
@@ -349,13 +349,13 @@ Result<Solution> solve_positive_definite_refined(const Input<double>& a, const I
   return is_final ? refined : solve_positive_definite<double>(a, b, x, policy);
 }
 
-template <Real T>
+template <class T>
 Result<Decision> symmetric_eigen(const Input<T>& a, const MatrixView<T>& values, const MatrixView<T>& vectors,
                                  Policy policy) {
   return as_result([&] { return eigen(a, values, &vectors, policy); });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> symmetric_eigenvalues(const Input<T>& a, const MatrixView<T>& values, Policy policy) {
   return as_result([&] { return eigen<T>(a, values, nullptr, policy); });
 }

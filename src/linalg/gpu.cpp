@@ -304,14 +304,14 @@ Residency::Residency(std::vector<std::span<const std::byte>> ranges) : ranges_(s
   for (const auto& range : ranges_) bytes_ += range.size();
 }
 
-template <Real T>
+template <class T>
 std::shared_ptr<Residency> make_residency(const MatrixView<const T>& matrix) {
   if (matrix.rows <= 0 || matrix.cols <= 0 || !matrix.data || !backend::suits_blas(matrix)) return nullptr;
   // The copy keeps the strides, so that every block of the matrix is resident too.
   return std::make_shared<Residency>(std::vector{extent_of(BatchView<const T>{matrix})});
 }
 
-template <Real T>
+template <class T>
 std::shared_ptr<Residency> make_residency(const CsrView<T>& matrix) {
   const auto bytes = [](const Indices& indices) {
     return std::span(static_cast<const std::byte*>(indices.data), indices.size * (indices.is_wide ? 8 : 4));

@@ -94,7 +94,7 @@ backend::SparseMatrix checked_sparse(Call<T>& call, const CsrView<T>& a) {
 
 }  // namespace
 
-template <Real T>
+template <class T>
 Result<Decision> multiply(const Input<T>& a, const Input<T>& b, const MatrixView<T>& c, Policy policy) {
   return as_result([&] {
     Call<T> call(a.rows == 1 || b.cols == 1 ? Operation::VectorProduct : Operation::Product, {a.rows, b.cols, a.cols});
@@ -106,7 +106,7 @@ Result<Decision> multiply(const Input<T>& a, const Input<T>& b, const MatrixView
   });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> multiply(const BatchInput<T>& a, const BatchInput<T>& b, const BatchView<T>& c, Policy policy) {
   return as_result([&] {
     const Index m = a.first.rows, n = b.first.cols, k = a.first.cols;
@@ -131,7 +131,7 @@ Result<Decision> multiply(const BatchInput<T>& a, const BatchInput<T>& b, const 
   });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> multiply(const CsrView<T>& a, const Input<T>& b, const MatrixView<T>& c, Policy policy) {
   return as_result([&] {
     const auto [rows, inner] = a.is_transposed ? std::pair(a.cols, a.rows) : std::pair(a.rows, a.cols);
@@ -154,7 +154,7 @@ Result<Decision> multiply(const CsrView<T>& a, const Input<T>& b, const MatrixVi
   });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> weighted_gram(const Input<T>& x, const Input<T>& w, const MatrixView<T>& out, Policy policy) {
   return as_result([&] {
     const Index n = x.rows, p = x.cols;
@@ -171,7 +171,7 @@ Result<Decision> weighted_gram(const Input<T>& x, const Input<T>& w, const Matri
   });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> weighted_cross(const Input<T>& x, const Input<T>& w, const Input<T>& y, const MatrixView<T>& out,
                                 Policy policy) {
   return as_result([&] {
@@ -192,7 +192,7 @@ Result<Decision> weighted_cross(const Input<T>& x, const Input<T>& w, const Inpu
   });
 }
 
-template <Real T>
+template <class T>
 Result<Decision> block_hessian(const Input<T>& x1, const Input<T>& x2, const Input<T>& w11, const Input<T>& w12,
                                const Input<T>& w22, const MatrixView<T>& out, Policy policy) {
   return as_result([&] {

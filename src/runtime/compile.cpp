@@ -12,6 +12,7 @@
 #include "core/cache/fields.hpp"
 #include "core/image.hpp"
 #include "core/os/files.hpp"
+#include "core/os/home.hpp"
 #include "core/os/nvidia_files.hpp"
 #include "core/symbol_name.hpp"
 #include "core/vendor_compiler.hpp"
@@ -219,7 +220,7 @@ LaunchResult<Compiled> compile_with_vendor(Source source) {
 
 std::string compiler_path() {
   if (const char* setting = std::getenv("HEDDLE_COMPILER"); setting && *setting) return setting;
-  return access(HEDDLE_BUILT_COMPILER, X_OK) == 0 ? HEDDLE_BUILT_COMPILER : "heddlecc";
+  return os::find_in_home("bin/heddlecc").value_or("heddlecc");
 }
 
 LaunchResult<Kernel> Compiled::kernel(std::string_view name) const {

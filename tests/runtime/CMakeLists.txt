@@ -6,7 +6,8 @@ target_include_directories(backend_suite_tests PRIVATE ${PROJECT_SOURCE_DIR}/src
 target_compile_options(backend_suite_tests PRIVATE -O0)
 target_link_libraries(backend_suite_tests PRIVATE heddle GTest::gtest)
 heddle_cuda_program(backend_suite SOURCES suite_kernels.cu FLAGS --cpu=baseline
-                    OBJECTS backend_suite_tests LIBRARIES $<TARGET_FILE:GTest::gtest_main> $<TARGET_FILE:GTest::gtest>)
+                    OBJECTS backend_suite_tests
+                    LIBRARIES $<TARGET_FILE:heddle> $<TARGET_FILE:GTest::gtest_main> $<TARGET_FILE:GTest::gtest>)
 foreach(threads 1 2 5)
   add_test(NAME runtime.backend_suite_on_${threads}_threads COMMAND ${CMAKE_CURRENT_BINARY_DIR}/backend_suite)
   set_tests_properties(runtime.backend_suite_on_${threads}_threads PROPERTIES TIMEOUT 300

@@ -2,7 +2,7 @@
 include_guard()
 
 # heddle_cuda_program(NAME SOURCES file... [FLAGS flag...] [OBJECTS object_library] [LIBRARIES file...])
-# builds ${CMAKE_CURRENT_BINARY_DIR}/NAME.
+# builds ${CMAKE_CURRENT_BINARY_DIR}/NAME. One that uses the runtime's internals needs $<TARGET_FILE:heddle> in LIBRARIES.
 function(heddle_cuda_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "OBJECTS" "SOURCES;FLAGS;LIBRARIES")
   set(objects)
@@ -24,7 +24,7 @@ function(heddle_cuda_program name)
     list(APPEND objects ${object})
   endforeach()
   add_custom_command(OUTPUT ${name} COMMAND heddlecc ${arg_FLAGS} ${objects} ${arg_LIBRARIES} -o ${name}
-                     DEPENDS heddlecc heddle ${arg_OBJECTS} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
+                     DEPENDS heddlecc heddle_static ${arg_OBJECTS} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name}_program ALL DEPENDS ${name})
 endfunction()
 

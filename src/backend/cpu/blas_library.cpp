@@ -14,6 +14,7 @@
 #include "backend/cpu/parallel.hpp"
 #include "core/background_thread.hpp"
 #include "core/format.hpp"
+#include "core/os/home.hpp"
 #include "core/os/nvidia_files.hpp"
 #include "core/os/private_library.hpp"
 
@@ -22,7 +23,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kRemedy = "run scripts/install-openblas, or set HEDDLE_BLAS to the file of a current OpenBLAS";
+constexpr const char* kRemedy =
+    "install the package heddle-dev, run scripts/install-openblas, or set HEDDLE_BLAS to the file of a current "
+    "OpenBLAS";
 
 /// Threads that `action` starts inherit a mask that keeps the program's signals from them.
 void on_background_thread(const std::function<void()>& action) {
@@ -92,7 +95,8 @@ std::vector<std::string> candidates() {
   for (const fs::path& prefix : os::paths_in_variable("CONDA_PREFIX")) folders.push_back(prefix / "lib");
   folders.insert(folders.end(), {"/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu",
                                  "/usr/lib64", "/usr/lib"});
-  std::vector<std::string> files{HEDDLE_BUILT_BLAS};
+  std::vector<std::string> files;
+  if (const auto own = os::find_in_home("openblas/libscipy_openblas.so")) files.push_back(*own);
   for (const char* name : {"libscipy_openblas.so", "libopenblasp.so.0", "libopenblas.so.0", "liblapack.so.3"})
     for (const fs::path& folder : folders) files.push_back(folder / name);
   std::erase_if(files, [](const std::string& file) { return access(file.c_str(), F_OK) != 0; });

@@ -1,15 +1,9 @@
-// Switching between stacks. Boost.Context's fibre class unwinds a stack that it drops, and a faulted kernel's cannot be
-// unwound, so this uses the two functions beneath it.
+// Switching between stacks. A stack that is dropped is not unwound, since a faulted kernel's cannot be.
 #pragma once
 
-#include <boost/context/detail/fcontext.hpp>
 #include <span>
 
-// The build puts them in the archive under these names.
-extern "C" {
-[[gnu::visibility("hidden")]] decltype(boost::context::detail::jump_fcontext) heddle_jump_fcontext;
-[[gnu::visibility("hidden")]] decltype(boost::context::detail::make_fcontext) heddle_make_fcontext;
-}
+#include "backend/cpu/stack_switch.hpp"
 
 namespace heddle::cpu {
 
@@ -22,24 +16,21 @@ class Context {
   /// Makes the next switch to this context call `kMain`, which must not return, on `stack`.
   template <void (Owner::*kMain)()>
   void prepare(std::span<std::byte> stack) {
-    state_ = heddle_make_fcontext(stack.data() + stack.size(), stack.size(),
-                                  [](Transfer transfer) { (arrive(transfer).owner_->*kMain)(); });
+    state_ = prepare_stack(stack.data() + stack.size(), [](Arrival arrival) { (arrive(arrival).owner_->*kMain)(); });
   }
 
   /// Suspends the running code into this context. It may be resumed on another thread.
-  [[gnu::always_inline]] void switch_to(Context& target) { arrive(heddle_jump_fcontext(target.state_, this)); }
+  [[gnu::always_inline]] void switch_to(Context& target) { arrive(switch_stack(target.state_, this)); }
 
  private:
-  using Transfer = boost::context::detail::transfer_t;
-
-  static Context& arrive(Transfer transfer) {
-    Context& from = *static_cast<Context*>(transfer.data);
-    from.state_ = transfer.fctx;
+  static Context& arrive(Arrival arrival) {
+    Context& from = *static_cast<Context*>(arrival.data);
+    from.state_ = arrival.from;
     return from;
   }
 
   Owner* owner_;
-  boost::context::detail::fcontext_t state_ = nullptr;
+  void* state_ = nullptr;
 };
 
 }  // namespace heddle::cpu

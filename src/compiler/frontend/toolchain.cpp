@@ -130,6 +130,7 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
   os::Command command = {clang,
                          "-Qunused-arguments",
                          "-D__HEDDLE__",
+                         fmt::format("-DHEDDLE_HOME={:?}", root.native()),
                          "-D__NVCC__",
                          fmt::format("-D__CUDACC_VER_MAJOR__={}", kCudaMajor),
                          fmt::format("-D__CUDACC_VER_MINOR__={}", kCudaMinor),
@@ -148,7 +149,8 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
   command.push_back("--warning-suppression-mappings=" + (root / "include/heddlecc/suppressed_warnings.txt").string());
   append(command, openmp_flags(*this, uses_openmp(options)));
   const char* language = source.language == Language::Cuda ? "cuda" : source.language == Language::C ? "c" : "c++";
-  append(command, {"-isystem", root / "include/heddlecc/cccl", "-isystem", root / "cccl"});
+  append(command,
+         {"-isystem", root / "include/heddlecc/cccl", "-isystem", root / "cccl", "-isystem", root / "external"});
   append(command, {"-isystem", root / "include/cuda", "-isystem", root / "include", "-x", language, source.path});
   return command;
 }
