@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(heddle VERSION 0.1.0 LANGUAGES C CXX)
+project(heddle VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "CUDA C++ on an NVIDIA GPU, or on the CPU at SIMD speed")
 
-option(HEDDLE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/subproject.cmake)
+  return()
+endif()
+
+option(HEDDLE_BUILD_TESTS "Build the tests and benchmarks" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,6 +29,7 @@ add_subdirectory(src/compiler)
 add_subdirectory(src/core/cache)
 add_subdirectory(src/compiler/frontend)
 add_subdirectory(tools)
+include(cmake/install.cmake)
 
 if(HEDDLE_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,1 @@
+__device__ double value() { return SEVEN; }
