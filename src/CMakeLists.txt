@@ -16,6 +16,7 @@ add_library(heddle STATIC
   core/os/home.cpp
   core/os/shared_pages.cpp
   core/os/private_library.cpp
+  core/rank.cpp
   core/settings.cpp
   core/symbol_name.cpp
   backend/discover.cpp
@@ -106,6 +107,7 @@ add_library(heddle STATIC
   cuda/images.cpp
   cuda/kernel_api.cpp
   cuda/library_call.cpp
+  cuda/mpi_api.cpp
   cuda/nvtx_api.cpp
   cuda/per_thread_api.cpp
   cuda/pool_api.cpp

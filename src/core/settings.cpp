@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/format.hpp"
+#include "core/rank.hpp"
 
 namespace heddle {
 namespace {
@@ -72,6 +73,10 @@ Result<Settings, ConfigError> parse_settings(const std::function<const char*(con
   parsed.check_json = environment.text("HEDDLE_CHECK_JSON");
   parsed.profile = environment.json_file("HEDDLE_PROFILE", "heddle-profile.json");
   environment.choose("HEDDLE_LOG", {"off", "notice", "error", "info", "debug"}, parsed.log);
+  if (const std::optional<Rank> rank = parse_rank(lookup)) {
+    for (std::optional<std::string>* file : {&parsed.check_json, &parsed.profile})
+      if (*file && *file != "-" && !file->value().starts_with("/dev/")) *file = file_of(*rank, **file);
+  }
   if (environment.error()) return *environment.error();
   return parsed;
 }
@@ -85,7 +90,9 @@ const Result<Settings, ConfigError>& settings() {
 bool logs(LogLevel level) { return level <= (settings() ? settings()->log : LogLevel::Notice); }
 
 void log(LogLevel level, std::string_view line) {
-  if (logs(level)) std::fputs(formatted("heddle: {}\n", line).c_str(), stderr);
+  if (!logs(level)) return;
+  const std::optional<Rank>& rank = this_rank();
+  std::fputs(formatted("heddle: {}{}\n", rank ? formatted("rank {}: ", rank->index) : "", line).c_str(), stderr);
 }
 
 }  // namespace heddle

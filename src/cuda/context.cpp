@@ -1,13 +1,15 @@
 #include "cuda/context.hpp"
 
 #include "core/fork.hpp"
+#include "core/rank.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/server.hpp"
 
 namespace heddle::cuda {
 namespace {
 
-thread_local int current_ordinal = 0;
+/// Empty while the thread has the program's default.
+thread_local std::optional<int> current_ordinal;
 thread_local bool device_was_set = false;
 
 /// A program shares pointers among its devices, so they are of one kind: the best that can run all of its kernels.
@@ -16,7 +18,10 @@ std::vector<Device> devices_for_program() {
   const auto kind = [](Device device) { return device.properties().kind; };
   if (kind(all.front()) == kind(all.back())) return all;
   const Result<Device> best = Device::best(runtime::registered_kernels());
-  const Device first = best ? *best : *std::ranges::find(all, kind(all.back()), kind);
+  Device first = best ? *best : *std::ranges::find(all, kind(all.back()), kind);
+  // A rank that can use its own device sees the earlier ones too, under their usual numbers.
+  if (std::cmp_equal(first.index(), own_device_among(std::ranges::count(all, kind(all.front()), kind))))
+    first = all.front();
   std::erase_if(all, [&](Device device) { return device.index() < first.index() || kind(device) != kind(first); });
   return all;
 }
@@ -25,6 +30,7 @@ struct Shared {
   Shared() { hold_across_fork(mutex); }
 
   const std::vector<Device> devices = devices_for_program();
+  const int default_ordinal = static_cast<int>(own_device_among(devices.size()));
   std::mutex mutex;
   Context context;
 };
@@ -48,7 +54,7 @@ Device device_at(int ordinal) {
 
 int ordinal_of(Device device) { return device.index() - devices().front().index(); }
 
-Device current_device() { return devices()[current_ordinal]; }
+Device current_device() { return devices()[current_ordinal ? *current_ordinal : shared().default_ordinal]; }
 
 void set_current_device(Device device) {
   current_ordinal = ordinal_of(device);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdio>
 
+#include "core/rank.hpp"
 #include "core/settings.hpp"
 
 namespace heddle::cuda {
@@ -14,16 +15,22 @@ thread_local char last_message[2048];
 
 cudaError_t note(const char* function, cudaError_t code, const char* message, LogLevel level = LogLevel::Error) {
   std::snprintf(last_message, sizeof last_message, "%s: %s", function, message);
-  if (logs(level)) std::fprintf(stderr, "heddle: %s: %s (%s)\n", function, message, cudaGetErrorName(code));
+  if (logs(level)) {
+    char origin[32] = "";
+    if (const std::optional<Rank>& rank = this_rank()) std::snprintf(origin, sizeof origin, "rank %u: ", rank->index);
+    std::fprintf(stderr, "heddle: %s%s: %s (%s)\n", origin, function, message, cudaGetErrorName(code));
+  }
   return last_error = code;
 }
 
 /// Many programs never look at a status, and would otherwise give no sign that a setting keeps them from running.
+/// A rank's fault is told too, since all that the other ranks see of it is silence or wrong data.
 LogLevel level_of(const Error& error) {
   static std::atomic<bool> told = false;
   const bool from_settings = error.find<ConfigError>() || error.find<GpuError::DriverLibraryUnavailable>() ||
                              error.find<LinalgError::BlasUnavailable>();
-  return from_settings && !told.exchange(true) ? LogLevel::Notice : LogLevel::Error;
+  const bool is_rank_fault = this_rank() && error.find<KernelFault>();
+  return (from_settings || is_rank_fault) && !told.exchange(true) ? LogLevel::Notice : LogLevel::Error;
 }
 
 const char* text_of(cudaError_t code, const char* CudaRtErrorInfo::* text) {

@@ -4,6 +4,7 @@
 
 #include "core/fork.hpp"
 #include "core/format.hpp"
+#include "core/rank.hpp"
 #include "core/settings.hpp"
 #include "linalg/calibrate.hpp"
 #include "linalg/host_engine.hpp"
@@ -46,6 +47,9 @@ class Dispatcher {
     double best_once = 0;
     const BlasPart part = part_for(cost.operation);
     for (int index = 0; index < std::ssize(gpus_); ++index) {
+      // The other GPUs are the other ranks'.
+      const std::optional<Rank>& rank = this_rank();
+      if (rank && rank->local_count > 1 && std::cmp_not_equal(index, own_device_among(gpus_.size()))) continue;
       const State& state = gpus_[index];
       if (const auto& barred = state.barred[static_cast<std::size_t>(part)]) {
         if (best.reason == Reason::NoGpu) best.error = barred;
@@ -202,6 +206,7 @@ Decision decide(const Cost& cost, const Operands& operands, Policy policy) {
     case Policy::Kind::Cpu:
       return on_cpu(Reason::Requested);
     case Policy::Kind::Gpu:
+      if (policy.kind == Policy::Kind::FromSettings && this_rank()) policy.gpu_index = Device::best().value().index();
       return {DeviceKind::Gpu, policy.gpu_index, Reason::Requested};
     default:
       if (cost.flops == 0 || (cost.flops < kFewFlops && cost.bytes < kFewBytes)) return on_cpu(Reason::Small);

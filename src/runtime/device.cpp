@@ -1,5 +1,6 @@
 #include "heddle/device.hpp"
 
+#include "core/rank.hpp"
 #include "heddle/stream.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/server.hpp"
@@ -16,11 +17,28 @@ Result<std::vector<Device>> Device::all() {
   return devices;
 }
 
+namespace {
+
+/// The devices of the best kind come first, starting from this rank's own.
+std::vector<runtime::Server*> in_order_of_preference(const runtime::Devices& devices) {
+  std::vector<runtime::Server*> order;
+  order.reserve(devices.servers.size());
+  for (const auto& server : devices.servers) order.push_back(server.get());
+  const auto others = std::ranges::find_if(order, [&](const runtime::Server* server) {
+    return server->properties().kind != order.front()->properties().kind;
+  });
+  std::rotate(order.begin(), std::next(order.begin(), static_cast<int>(own_device_among(others - order.begin()))),
+              others);
+  return order;
+}
+
+}  // namespace
+
 Result<DeviceChoice> Device::choose(std::span<const Kernel> kernels) {
   const Result<runtime::Devices>& found = runtime::devices();
   if (!found) return found.error();
   std::optional<LaunchError> first_refusal;
-  for (const auto& server : found->servers) {
+  for (runtime::Server* server : in_order_of_preference(*found)) {
     static std::atomic_flag told;
     if (server->properties().kind != found->servers.front()->properties().kind && !told.test_and_set())
       log(LogLevel::Notice, "using the CPU and not the GPU: " + first_refusal->message());

@@ -99,7 +99,7 @@ TEST_F(CommandLine, SaysWhatIsWrong) {
            {"--cpu=fast", "--cpu takes portable, native, avx512, avx2, baseline, not 'fast'"},
            {"-arch=volta", "such as sm_80"},
            {"-optix-ir", "use -ptx"},
-           {"-ccbin mpicxx", "not supported yet with 'mpicxx'"},
+           {"-ccbin icpx", "or MPI's compiler, not 'icpx'"},
            {"notes.txt", "cannot tell the language of 'notes.txt'"},
            {"absent.cu", "no such file: 'absent.cu'"},
        }) {

@@ -56,7 +56,12 @@ int run(const std::vector<std::string>& words) {
 
   std::string request;
   cache::append_field(request, fs::current_path().native());
-  for (const std::string& word : compiler) cache::append_field(request, word);
+  for (const std::string& word : compiler) {
+    cache::append_field(request, word);
+    // On a cluster, PATH decides which MPI a wrapper's name stands for.
+    if (word.starts_with("-ccbin") || word.starts_with("--compiler-bindir"))
+      for (const fs::path& folder : os::paths_in_variable("PATH")) cache::append_field(request, folder.native());
+  }
   const cache::Build build = cache::cached_build(request, [&] { return os::run(compiler); });
   std::fwrite(build.log.data(), 1, build.log.size(), stderr);
   if (!build.product) return EXIT_FAILURE;

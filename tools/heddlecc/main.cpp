@@ -10,6 +10,7 @@
 
 #include "compiler/frontend/command_line.hpp"
 #include "compiler/frontend/driver.hpp"
+#include "compiler/frontend/mpi_wrapper.hpp"
 #include "compiler/frontend/words.hpp"
 #include "core/os/files.hpp"
 
@@ -31,6 +32,7 @@ It takes nvcc's flags, among them:
   --fmad=false  -lineinfo  -G                       kernels, which are optimised unless -G builds them for gdb
   -arch=sm_NN  -gencode SPEC  -Xptxas FLAGS         GPU code (default: PTX for sm_80 and later)
   -L DIR  -l NAME  -Xlinker FLAGS                   linking
+  -ccbin mpicxx                                     MPI's headers and libraries
   -M  -MM  -MD  -MMD  -MF FILE  -MT TARGET  -MP     dependency files
   --options-file FILE  @FILE                        more flags
   -v                                                show each command
@@ -124,7 +126,7 @@ int main(int argc, char** argv) {
     const Toolchain toolchain{HEDDLE_CLANG, os::executable_path().parent_path().parent_path()};
     // CMake asks for this with a command line that is otherwise wrong.
     if (std::ranges::count(arguments, "-v") > 0) fmt::print(stderr, "{}", toolchain.describe_toolkit());
-    return run(parse_command_line(arguments), toolchain);
+    return run(with_mpi(parse_command_line(arguments)), toolchain);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "heddlecc: error: %s\n", error.what());
     return EXIT_FAILURE;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <fstream>
 #include <sstream>
 
@@ -26,6 +27,22 @@ std::optional<std::uint64_t> number_in(const std::string& path, std::string_view
   return std::nullopt;
 }
 
+/// `process` is a folder of /proc.
+bool has_variable(const std::string& process, const std::string& name) {
+  std::ifstream file(process + "/environ");
+  for (std::string variable; std::getline(file, variable, '\0');)
+    if (variable.starts_with(name + '=')) return true;
+  return false;
+}
+
+/// For a mask such as "ff,0000ffff".
+unsigned bits_in(const std::string& mask) {
+  unsigned bits = 0;
+  std::istringstream words(mask);
+  for (std::uint32_t word = 0; words >> std::hex >> word; words.ignore()) bits += std::popcount(word);
+  return bits;
+}
+
 struct MemoryFiles {
   const char *limit, *usage, *reclaimable_key;
 };
@@ -34,7 +51,13 @@ constexpr MemoryFiles kMemoryFiles[] = {{"/memory.max", "/memory.current", "inac
 
 }  // namespace
 
-HostResources::HostResources(std::string root) : root_(std::move(root)) {}
+unsigned share_of_cores(unsigned own, unsigned all, unsigned ranks) {
+  all = std::max(all, own);
+  const std::uint64_t sharers = (std::uint64_t{ranks} * own + all - 1) / all;
+  return std::max<unsigned>(own / sharers, 1);
+}
+
+HostResources::HostResources(std::string root, std::optional<Rank> rank) : root_(std::move(root)), rank_(rank) {}
 
 // A container may see its own cgroup at the top of the mount, under none of the path that /proc gives, so every
 // ancestor is listed whether it exists or not.
@@ -67,11 +90,25 @@ std::optional<unsigned> HostResources::cpu_quota() const {
   return least;
 }
 
+// A rank may be a script that starts this program, so the launcher is the first ancestor that lacks the ranks' mark.
+unsigned HostResources::cores_of_launcher(const Rank& rank) const {
+  const unsigned online = sysconf(_SC_NPROCESSORS_ONLN);  // A mask in /proc may also have cores that are absent.
+  for (std::string process = root_ + "/proc/self"; const auto parent = number_in(process + "/status", "PPid");) {
+    process = root_ + "/proc/" + std::to_string(*parent);
+    if (has_variable(process, rank.mark)) continue;
+    if (const unsigned cores = bits_in(text_in(process + "/status", "Cpus_allowed:"))) return std::min(cores, online);
+  }
+  return online;
+}
+
 unsigned HostResources::cores() const {
   std::array<cpu_set_t, 8> mask{};  // One cpu_set_t is too small for the largest machines.
   const long allowed = sched_getaffinity(0, sizeof mask, mask.data()) == 0 ? CPU_COUNT_S(sizeof mask, mask.data())
                                                                            : sysconf(_SC_NPROCESSORS_ONLN);
-  return std::min<unsigned>(std::max(allowed, 1L), cpu_quota().value_or(~0U));
+  const unsigned own = std::max(allowed, 1L), quota = cpu_quota().value_or(~0U);
+  if (!rank_) return std::min(own, quota);
+  const unsigned ranks = rank_->local_count;
+  return std::min(share_of_cores(own, cores_of_launcher(*rank_), ranks), std::max(quota / ranks, 1U));
 }
 
 HostMemory HostResources::memory() const {

@@ -8,6 +8,7 @@
 #include <initializer_list>
 
 #include "compiler/frontend/gpu_flags.hpp"
+#include "compiler/frontend/mpi_wrapper.hpp"
 #include "compiler/frontend/words.hpp"
 #include "core/host_isa.hpp"
 
@@ -85,13 +86,14 @@ void set_optimisation(State& state, Text value) {
   state.host_flags.push_back("-O" + value);
 }
 
-void check_host_compiler(State&, Text value) {
+void set_host_compiler(State& state, Text value) {
   const std::string name = fs::path(value).filename();
-  if (!fs::is_directory(value) &&
+  state.mpi_wrapper = is_mpi_wrapper(value) ? value : "";
+  if (state.mpi_wrapper.empty() && !fs::is_directory(value) &&
       !llvm::Regex("(^|-)(gcc|g\\+\\+|cc|c\\+\\+|clang|clang\\+\\+)(-[0-9.]+)?$").match(name)) {
     throw UsageError(
-        fmt::format("is not supported yet with '{}': Clang compiles the host code. Pass that compiler's -I, -L and -l "
-                    "flags instead",
+        fmt::format("takes a GCC, a Clang or MPI's compiler, not '{}': Clang compiles the host code. Pass that "
+                    "compiler's -I, -L and -l flags instead",
                     value));
   }
 }
@@ -197,7 +199,7 @@ constexpr Flag kFlags[] = {
     {"profile", "pg", Nothing, [](State& s, Text) { s.host_flags.emplace_back("-pg"); }},
     {"machine", "m", Value, [](State&, Text v) { choose(v, {"64"}); }},
     {"compiler-options", "Xcompiler", Value, [](State& s, Text v) { append(s.host_flags, split_forwarded(v)); }},
-    {"compiler-bindir", "ccbin", Value, check_host_compiler},
+    {"compiler-bindir", "ccbin", Value, set_host_compiler},
     {"forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", Nothing,
      [](State& s, Text) { s.forward_unknown = true; }},
     {"forward-unknown-opts", "forward-unknown-opts", Nothing, [](State& s, Text) { s.forward_unknown = true; }},

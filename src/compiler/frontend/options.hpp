@@ -67,6 +67,9 @@ struct Options {
   std::string cxx_standard = "gnu++17";
   /// These four are in Clang's spelling. The first is for all code, the second for host code and the link.
   Words common_flags, host_flags, cuda_flags, link_flags;
+  /// What -ccbin names, if that is one of MPI's compilers, and where that says its headers are.
+  std::string mpi_wrapper;
+  Paths mpi_include_directories;
   Paths library_directories;
   Words libraries;
   enum class Runtime { None, Static, Shared } runtime = Runtime::Static;

@@ -61,8 +61,11 @@ Words openmp_flags(const Toolchain& toolchain, bool is_enabled) {
   glob_t found;
   glob((libraries / (is_enabled ? "llvm-*/lib/clang/*" : "gcc/x86_64-*linux*/*") / "include/omp.h").c_str(), 0, nullptr,
        &found);
-  const Words headers(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  Words headers(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+  // A conda environment has the one header.
+  const fs::path in_conda = toolchain.clang.parent_path().parent_path() / "include/omp.h";
+  if (fs::exists(in_conda)) headers = {in_conda};
   if (headers.empty() && is_enabled) {
     throw UsageError("-fopenmp needs LLVM's OpenMP library: install the package libomp-22-dev");
   }
@@ -151,7 +154,10 @@ os::Command Toolchain::compile(Pass pass, const Options& options, const Input& s
   const char* language = source.language == Language::Cuda ? "cuda" : source.language == Language::C ? "c" : "c++";
   append(command,
          {"-isystem", root / "include/heddlecc/cccl", "-isystem", root / "cccl", "-isystem", root / "external"});
-  append(command, {"-isystem", root / "include/cuda", "-isystem", root / "include", "-x", language, source.path});
+  append(command, {"-isystem", root / "include/cuda", "-isystem", root / "include"});
+  // These come after ours, so that our mpi-ext.h is read first.
+  for (const fs::path& folder : options.mpi_include_directories) append(command, {"-isystem", folder});
+  append(command, {"-x", language, source.path});
   return command;
 }
 

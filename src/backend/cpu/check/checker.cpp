@@ -10,6 +10,7 @@
 
 #include "backend/cpu/fault_handler.hpp"
 #include "core/format.hpp"
+#include "core/rank.hpp"
 #include "core/symbol_name.hpp"
 
 extern "C" {
@@ -106,6 +107,7 @@ Checker* checker() {
   if (checks_wanted() == abi::Checks::None) return nullptr;
   static Checker* const only = [] {
     std::unique_ptr<Arena> arena = Arena::create(/*tracks_writes=*/checks_wanted() == abi::Checks::All);
+    if (arena && this_rank()) arena->open();  // MPI reads and writes device memory from the host.
     return arena ? new Checker(std::move(arena)) : nullptr;
   }();
   return only;
