@@ -15,9 +15,10 @@ test_packages=(gdb libbenchmark-dev libgmock-dev libgtest-dev make pkgconf pytho
 mpi_packages=(iproute2 libopenmpi-dev openmpi-bin)
 
 # The same from conda-forge. With the headers of GCC 12's C++ library, built programs run on Debian 12 and Ubuntu 22.04.
+# fmt is held at the version that Debian 12 has, since later ones deprecate what core/format.hpp uses.
 conda_build_packages=(
   cmake ninja clangxx=22 lld=22 llvmdev=22 clangdev=22 llvm-openmp libstdcxx-devel_linux-64=12 libgcc-devel_linux-64=12
-  libboost-devel cli11 cpp-expected fmt xxhash nlohmann_json python pip
+  libboost-devel cli11 cpp-expected fmt=9 xxhash nlohmann_json python pip
 )
 conda_test_packages=(gdb benchmark gmock gtest make pkg-config)
 # It is outside the checkout, since an installed Heddle goes on using it.
