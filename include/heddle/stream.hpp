@@ -224,6 +224,7 @@ class Stream {
 
   std::shared_ptr<runtime::StreamState> state_;
   friend class Device;
+  friend struct runtime::StreamState;
   friend class runtime::TunerState;
 };
 

@@ -31,6 +31,8 @@ class Allocation {
   virtual std::byte* data() const = 0;
   /// Lets other processes open `part`, at least. Called when the device is idle.
   virtual LaunchResult<os::ShareToken> share(std::span<const std::byte> /*part*/) { return no_sharing(); }
+  /// Says that it is no leak if it is still there at exit. Only for a back end that watches allocations.
+  virtual void let_stay() {}
 };
 
 /// A kernel that is ready to launch. Each back end derives its own.
@@ -136,6 +138,8 @@ class Queue {
   virtual LaunchResult<std::shared_ptr<const Timestamp>> mark(bool timed) = 0;
   /// Has commands fill in `interval`, until this is called with null. False if only marks can time them.
   virtual bool time_into(Interval* /*interval*/) { return false; }
+  /// Keeps launches from being held back to be submitted together, where other code could then overtake them.
+  virtual void forgo_batching() {}
 
   // Any thread may call these at any time.
 
@@ -151,7 +155,7 @@ class Queue {
   virtual LaunchResult<void*> native_handle() { return no_native_handle(); }
 };
 
-/// One device. The caller holds the device's lock, except for the first five methods.
+/// One device. The caller holds the device's lock, except for the first seven methods.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -165,11 +169,13 @@ class Backend {
   virtual LaunchResult<> wait_for_foreign_work() { return {}; }
   /// Whether kernels here can use the memory of `peer`, another device.
   virtual bool can_access(const Backend& peer) const { return peer.properties().kind == properties().kind; }
+  /// Whether each buffer must be an allocation of its own, of its exact size, and end with it.
+  virtual bool watches_allocations() const { return false; }
+  /// Lets host code work on device memory, which the two must share, for as long as the result lives.
+  virtual std::shared_ptr<const void> open_to_host() { return nullptr; }
 
   /// Null if there is not that much memory.
   virtual LaunchResult<std::unique_ptr<Allocation>> allocate(std::size_t bytes, MemoryKind kind) = 0;
-  /// Whether each buffer must be an allocation of its own, of its exact size, and end with it.
-  virtual bool watches_allocations() const { return false; }
   virtual std::uint64_t free_bytes() = 0;
   virtual LaunchResult<os::SharedRange> open_shared(const os::ShareToken& /*token*/) { return no_sharing(); }
   /// Lets kernels use the caller's `memory` for as long as the result lives.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/server.hpp"
+
 using heddle::cuda::Task;
 
 CUuserObject_st::~CUuserObject_st() {
@@ -44,8 +46,6 @@ std::shared_ptr<CUgraph_st> CUgraph_st::copy() const {
   }
   return graph;
 }
-
-#include "backend/cpu/check/checker.hpp"
 
 namespace heddle::cuda {
 namespace {
@@ -142,7 +142,7 @@ void Graphs::add_edge(CUgraph_st& graph, std::size_t from, std::size_t to, const
 std::shared_ptr<GraphMemory> Graphs::add_memory(Buffer<std::byte> buffer, int device) {
   allocations_.add({buffer.data(), buffer.size(), Range::Origin::Graph, device});
   // The program cannot give it back: a free only lets a later launch have it.
-  if (cpu::checker()) cpu::checker()->arena().let_stay(buffer.data());
+  buffer.region().block->pool.server().let_stay(buffer.region());
   MemoryUse& use = memory_use_[device];
   use.now += buffer.size();
   use.most = std::max(use.most, use.now);

@@ -3,8 +3,8 @@
 #include <cublas_v2.h>
 
 #include "backend/cpu/blas_library.hpp"
-#include "backend/cpu/check/checker.hpp"
 #include "cuda/context.hpp"
+#include "runtime/server.hpp"
 
 namespace heddle::cuda {
 
@@ -112,7 +112,7 @@ void LibraryHandle::run_on_cpu(Work work, Waits waits) const {
   }
   // The caller's core would only be competing with the work, so it does the work, and saves two thread switches.
   queue.synchronize().value();
-  const cpu::DeviceMemoryAccess access;
+  const std::shared_ptr<const void> access = runtime::server_of(device_).open_to_host();
   work();
 }
 

@@ -1,6 +1,6 @@
 // Stream-ordered allocation, and memory pools.
-#include "backend/cpu/check/checker.hpp"
 #include "cuda/context.hpp"
+#include "runtime/server.hpp"
 
 using namespace heddle;
 using namespace heddle::cuda;
@@ -99,14 +99,14 @@ void* allocate(std::size_t bytes, std::optional<cudaMemPool_t> handle, cudaStrea
       (kind == MemoryKind::Device && pool->device == device ? queue->allocate<std::byte>(bytes)
                                                             : pool->device.allocate<std::byte>(bytes, kind))
           .value();
-  const Range range{
-      .start = buffer.data(),
-      .bytes = buffer.size(),
-      .origin = origin_of(kind),
-      .device = ordinal_of(pool->device),
-      .held = account,
-      .pool = pool.get(),
-      .may_be_spare = pool->is_default && kind == MemoryKind::Device && bytes <= Spare::kMostBytes && !cpu::checker()};
+  const Range range{.start = buffer.data(),
+                    .bytes = buffer.size(),
+                    .origin = origin_of(kind),
+                    .device = ordinal_of(pool->device),
+                    .held = account,
+                    .pool = pool.get(),
+                    .may_be_spare = pool->is_default && kind == MemoryKind::Device && bytes <= Spare::kMostBytes &&
+                                    !runtime::server_of(pool->device).watches_allocations()};
   context.emplace();
   pool->use->most = std::max(pool->use->most.load(), pool->use->now.load());
   (*context)->allocations.add(range, std::move(buffer));

@@ -1,11 +1,19 @@
 #include "cuda/streams.hpp"
 
 #include "cuda/default_stream.hpp"
+#include "runtime/server.hpp"
 
 namespace heddle::cuda {
 namespace {
 
 bool is_legacy(cudaStream_t handle) { return PerThreadDefault::resolve(handle) == cudaStreamLegacy; }
+
+/// A CUDA program may count on a launch being with the driver when its call returns, as when it next calls a library.
+Stream new_stream(Device device, int priority) {
+  Stream stream = device.create_stream(priority).value();
+  runtime::server_of(device).forgo_batching(runtime::StreamState::of(stream));
+  return stream;
+}
 
 [[noreturn]] void invalidate(Capture& capture, cudaError_t code, const char* message) {
   capture.invalidated = true;
@@ -36,7 +44,7 @@ void Frontier::add(const Predecessors& more) {
 }
 
 cudaStream_t Streams::create(Device device, unsigned flags, int priority) {
-  CUstream_st* handle = handles_.add({device.create_stream(priority).value(), flags, priority});
+  CUstream_st* handle = handles_.add({new_stream(device, priority), flags, priority});
   if (!(flags & cudaStreamNonBlocking)) of(device).blocking.push_back(handles_.at(handle));
   return handle;
 }
@@ -55,7 +63,7 @@ CUstream_st& Streams::find(cudaStream_t handle, Device current) {
   if (is_legacy(handle)) {
     std::optional<CUstream_st>& legacy = of(current).legacy;
     if (!legacy) {
-      legacy = CUstream_st{current.create_stream().value()};
+      legacy = CUstream_st{new_stream(current, 0)};
       legacy->stream.set_name("default stream");
     }
     return *legacy;

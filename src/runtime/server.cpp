@@ -160,6 +160,11 @@ LaunchResult<std::shared_ptr<StreamState>> Server::create_stream(int priority) {
   return stream;
 }
 
+void Server::forgo_batching(StreamState& stream) {
+  const std::lock_guard lock(mutex_);
+  stream.queue->forgo_batching();
+}
+
 LaunchResult<> Server::submit(StreamState& stream, std::span<const Operation> operations) {
   {
     const std::lock_guard lock(mutex_);
@@ -403,6 +408,11 @@ void Server::release(Block& block) {
   const std::lock_guard lock(mutex_);
   block.pool.release(block);
   if (block.pool.trim_due()) may_have_garbage_ = true;
+}
+
+void Server::let_stay(const detail::Region& buffer) {
+  const std::lock_guard lock(mutex_);
+  buffer.block->segment->memory->let_stay();
 }
 
 LaunchResult<std::shared_ptr<const void>> Server::pin(std::span<std::byte> memory) {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "heddle/device.hpp"
+#include "heddle/stream.hpp"
 #include "runtime/memory_pool.hpp"
 #include "runtime/module_state.hpp"
 #include "runtime/operation.hpp"
@@ -13,14 +13,16 @@ namespace heddle::runtime {
 class Tracer;
 struct Track;
 
-/// The server's lock guards what changes.
 /// What a stream's host function threw, until a wait for the stream reports it.
 struct Thrown {
   std::mutex mutex;
   std::optional<IoError::Unknown> error;
 };
 
+/// The server's lock guards what changes.
 struct StreamState {
+  static StreamState& of(const Stream& stream) { return *stream.state_; }
+
   Server& server;
   std::shared_ptr<backend::Queue> queue;  ///< Null for a recorder.
   std::uint64_t epoch = 0;
@@ -55,6 +57,8 @@ class Server {
   // Streams
 
   LaunchResult<std::shared_ptr<StreamState>> create_stream(int priority);
+  /// See backend::Queue::forgo_batching.
+  void forgo_batching(StreamState& stream);
   /// Queues or records `operations`. If their buffers are not all valid, it takes none of them.
   LaunchResult<> submit(StreamState& stream, std::span<const Operation> operations);
   LaunchResult<> order_after(StreamState& stream, const Use& work);
@@ -74,6 +78,10 @@ class Server {
 
   LaunchResult<detail::Region> allocate(std::size_t bytes, MemoryKind kind, const StreamState* stream);
   void release(Block& block);
+  // The back end says what these three mean.
+  bool watches_allocations() const { return backend_->watches_allocations(); }
+  std::shared_ptr<const void> open_to_host() { return backend_->open_to_host(); }
+  void let_stay(const detail::Region& buffer);
   LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory);
   std::optional<MemoryRange> memory_at(const void* pointer);
   /// The same, but never the pool's own, of which the driver cannot tell what has been freed.

@@ -105,6 +105,11 @@ class CpuBackend final : public backend::Backend {
     return checker() ? checker()->allow(memory) : nullptr;
   }
   bool watches_allocations() const override { return checker() != nullptr; }
+  std::shared_ptr<const void> open_to_host() override {
+    if (!checker()) return nullptr;
+    checker()->arena().open();
+    return {nullptr, [](const void*) { checker()->arena().close(); }};
+  }
 
   LaunchResult<std::unique_ptr<backend::Module>> load(const abi::Image& image) override { return load_module(image); }
 

@@ -28,6 +28,7 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   LaunchResult<> submit_native(const backend::NativeCall& call) override;
   LaunchResult<> wait_for(const std::shared_ptr<Queue>& other, backend::Position position) override;
   LaunchResult<std::shared_ptr<const backend::Timestamp>> mark(bool timed) override;
+  void forgo_batching() override { replays_ = false; }
   LaunchResult<> prefetch(std::span<const std::byte> memory, cu::Device to);
 
   backend::Position position() const override;
@@ -81,7 +82,7 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   const OwnedStream stream_;
   const std::shared_ptr<Stager> stager_;
   Replayer replayer_{stream_};
-  const bool replays_;
+  std::atomic<bool> replays_;
 
   mutable std::mutex mutex_;
   std::condition_variable work_arrived_, work_submitted_;

@@ -26,6 +26,7 @@ class CheckedAllocation final : public backend::Allocation {
   CheckedAllocation(Arena& arena, std::byte* start) : arena_(arena), start_(start) {}
   ~CheckedAllocation() override { arena_.release(start_, CallSite::here()); }
   std::byte* data() const override { return start_; }
+  void let_stay() override { arena_.let_stay(start_); }
 
  private:
   Arena& arena_;

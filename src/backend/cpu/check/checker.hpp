@@ -55,17 +55,4 @@ abi::Checks checks_wanted();
 /// Null unless the program was built with --check, and the arena could be made.
 Checker* checker();
 
-/// Lets Heddle's own host code, and libraries that it calls, use device memory while it lives.
-class DeviceMemoryAccess {
- public:
-  DeviceMemoryAccess() {
-    if (checker()) checker()->arena().open();
-  }
-  DeviceMemoryAccess(const DeviceMemoryAccess&) = delete;
-  DeviceMemoryAccess& operator=(const DeviceMemoryAccess&) = delete;
-  ~DeviceMemoryAccess() {
-    if (checker()) checker()->arena().close();
-  }
-};
-
 }  // namespace heddle::cpu
