@@ -45,7 +45,7 @@ ElementFormat element_format(const cudaChannelFormatDesc& format) {
                           : is_float  ? Channel::Half
                           : bits == 8 ? (is_signed ? Channel::Signed8 : Channel::Unsigned8)
                                       : (is_signed ? Channel::Signed16 : Channel::Unsigned16);
-  return {channel, count, count * bits / 8};
+  return {channel, count * bits / 8};
 }
 
 cudaArray array_at(const cudaArray* handle) { return *LockedContext()->images.arrays.at(handle); }

@@ -48,7 +48,7 @@ void describe_image_limits(cudaDeviceProp& properties);
 
 struct ElementFormat {
   __heddle::Channel channel;
-  int channel_count, bytes;
+  int bytes;
 };
 /// Refuses all but 1, 2 or 4 equal channels of a type that textures have.
 ElementFormat element_format(const cudaChannelFormatDesc& format);

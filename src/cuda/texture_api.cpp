@@ -93,7 +93,7 @@ cudaTextureDesc settled(cudaTextureDesc sampling, const Storage& storage, cudaRe
 unsigned long long create(const cudaResourceDesc& resource, const std::optional<cudaTextureDesc>& sampling) {
   const Storage storage = storage_of(resource);
   const ElementFormat format = element_format(storage.format);
-  Texture texture = {format.channel, format.channel_count, {}, {}};
+  Texture texture = {format.channel, {}, {}};
   if (sampling) texture.sampling = settled(*sampling, storage, resource.resType);
   std::ranges::copy(storage.levels, texture.levels);
 

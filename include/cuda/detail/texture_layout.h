@@ -21,7 +21,6 @@ struct Texture {
   static constexpr int kMostLevels = 18;
 
   Channel channel;
-  int channel_count;
   /// With the modes that need normalised coordinates already replaced, and the clamps within the levels.
   cudaTextureDesc sampling;
   Image levels[kMostLevels];

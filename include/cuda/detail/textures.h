@@ -17,46 +17,62 @@ struct Texel {
   Type channel[kCount];
 };
 
-template <class Stored, class T>
-__HEDDLE_DEVICE Texel<T> load_as(const char* element, int count, float largest) {
-  Texel<T> texel = {};
+/// An element as it is stored, in as many words as T could need. What the element lacks is 0.
+template <class T>
+struct Packed {
+  unsigned word[Texel<T>::kCount];
+
+  // Each load is a gather, so narrow channels are loaded together.
+  __HEDDLE_DEVICE_MEMBER Packed(const char* element, int bytes) {
+    word[0] = bytes >= 4   ? *reinterpret_cast<const unsigned*>(element)
+              : bytes == 2 ? *reinterpret_cast<const unsigned short*>(element)
+                           : *reinterpret_cast<const unsigned char*>(element);
 #pragma unroll
-  for (int i = 0; i < texel.kCount; ++i) {
-    if (i != 0 && i >= count) break;
-    const Stored stored = reinterpret_cast<const Stored*>(element)[i];
-    texel.channel[i] = texel.kIsFloat && largest != 0 ? fmaxf(stored / largest, -1) : stored;
+    for (int i = 1; i < Texel<T>::kCount; ++i)
+      word[i] = 4 * i < bytes ? reinterpret_cast<const unsigned*>(element)[i] : 0;
   }
-  return texel;
-}
+
+  /// Unless `largest` is 0, floats are normalised by it.
+  template <class Stored, class Bits = Stored>
+  __HEDDLE_DEVICE_MEMBER Texel<T> unpack(float largest = 0) const {
+    constexpr int kPerWord = 4 / sizeof(Stored);
+    Texel<T> texel;
+#pragma unroll
+    for (int i = 0; i < texel.kCount; ++i) {
+      const Bits bits = static_cast<Bits>(word[i / kPerWord] >> (i % kPerWord * 32 / kPerWord));
+      const Stored stored = __builtin_bit_cast(Stored, bits);
+      texel.channel[i] = texel.kIsFloat && largest != 0 ? fmaxf(stored / largest, -1) : stored;
+    }
+    return texel;
+  }
+};
 
 /// Integers of 8 and 16 bits are normalised if T is of floats. Missing channels are 0.
 template <class T>
 __HEDDLE_DEVICE Texel<T> load(const Texture& texture, const Image& image, int x, int y, int z) {
-  const char* element =
-      image.data + z * image.slice_bytes + y * image.row_bytes + static_cast<size_t>(x) * image.element_bytes;
-  const int count = texture.channel_count;
+  const Packed<T> packed(
+      image.data + z * image.slice_bytes + y * image.row_bytes + static_cast<size_t>(x) * image.element_bytes,
+      image.element_bytes);
   switch (texture.channel) {
     case Channel::Signed8:
-      return load_as<signed char, T>(element, count, 127);
+      return packed.template unpack<signed char>(127);
     case Channel::Unsigned8:
-      return load_as<unsigned char, T>(element, count, 255);
+      return packed.template unpack<unsigned char>(255);
     case Channel::Signed16:
-      return load_as<short, T>(element, count, 32767);
+      return packed.template unpack<short>(32767);
     case Channel::Unsigned16:
-      return load_as<unsigned short, T>(element, count, 65535);
+      return packed.template unpack<unsigned short>(65535);
     case Channel::Half:
-      return Texel<T>::kIsFloat ? load_as<_Float16, T>(element, count, 0)
-                                : load_as<unsigned short, T>(element, count, 0);
+      return Texel<T>::kIsFloat ? packed.template unpack<_Float16, unsigned short>()
+                                : packed.template unpack<unsigned short>();
     case Channel::Bits32:
       break;
   }
   typedef typename Texel<T>::Type Type;
   typedef decltype(Type() + 0) Word;
-  Texel<T> texel = {};
+  Texel<T> texel;
 #pragma unroll
-  for (int i = 0; i < texel.kCount; ++i) {
-    if (i == 0 || i < count) texel.channel[i] = static_cast<Type>(reinterpret_cast<const Word*>(element)[i]);
-  }
+  for (int i = 0; i < texel.kCount; ++i) texel.channel[i] = static_cast<Type>(__builtin_bit_cast(Word, packed.word[i]));
   return texel;
 }
 
