@@ -5,6 +5,7 @@
 #include <fstream>
 #include <heddle/launch_config.hpp>
 #include <map>
+#include <random>
 #include <unordered_set>
 
 #include "backend/cpu/device_heap.hpp"
@@ -223,6 +224,27 @@ TEST(DeviceHeap, RunsOutAndJoinsWhatIsFreed) {
   for (std::size_t i = 0; i < pieces.size(); ++i) EXPECT_TRUE(heap.release(pieces[i * 5 % 16]));
   EXPECT_FALSE(heap.release(pieces[0]));
   EXPECT_NE(heap.allocate(4096), nullptr);
+}
+
+TEST(DeviceHeap, SmallAndLargePiecesNeverOverlapAndAllComeBack) {
+  constexpr std::size_t kCapacity = 64 << 10;
+  cpu::DeviceHeap heap(kCapacity);
+  std::minstd_rand random(3);
+  std::map<char*, std::size_t> live;
+  for (int turn = 0; turn < 20'000; ++turn) {
+    const std::size_t bytes = 1 + random() % (2 << random() % 12);
+    if (auto* const start = static_cast<char*>(heap.allocate(bytes))) {
+      const auto [added, is_new] = live.emplace(start, bytes);
+      ASSERT_TRUE(is_new && (std::next(added) == live.end() || start + bytes <= std::next(added)->first));
+      ASSERT_TRUE(added == live.begin() || std::prev(added)->first + std::prev(added)->second <= start);
+      ASSERT_FALSE(heap.release(start + 1) || (bytes > 16 && heap.release(start + 16)));
+    }
+    if (random() % 5 < 4 && !live.empty())
+      ASSERT_TRUE(heap.release(live.extract(std::next(live.begin(), random() % live.size())).key()));
+  }
+  EXPECT_FALSE(heap.release(&live));
+  for (const auto& [start, bytes] : live) EXPECT_TRUE(heap.release(start));
+  EXPECT_NE(heap.allocate(kCapacity), nullptr);
 }
 
 }  // namespace

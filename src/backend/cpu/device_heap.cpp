@@ -4,7 +4,6 @@
 #include "heddle/launch_config.hpp"
 
 namespace heddle::cpu {
-
 namespace {
 
 CallSite place_of(const abi::Site* site) {
@@ -42,29 +41,77 @@ bool DeviceHeap::release(void* memory, const abi::Site* site) {
 }
 
 void* DeviceHeap::take(std::size_t bytes) {
-  constexpr std::size_t kAlignment = 16;
   if (bytes > capacity_) return nullptr;
-  bytes = detail::round_up(std::max<std::size_t>(bytes, 1), kAlignment);
-
+  bytes = detail::round_up(std::max<std::size_t>(bytes, 1), kUnit);
   const std::lock_guard lock(mutex_);
-  if (!memory_ && memory_.reserve(capacity_, Mapping::Pages::Small, Mapping::Use::DeviceData))
-    add_gap(memory_.data(), capacity_);
-  const auto best = gaps_by_size_.lower_bound({bytes, nullptr});
-  if (best == gaps_by_size_.end()) return nullptr;
-  const auto [room, start] = *best;
-  remove_gap(gaps_.find(start));
-  if (room > bytes) add_gap(start + bytes, room - bytes);
-  live_.emplace(start, bytes);
+  if (!memory_ && !map_memory()) return nullptr;
+  if (bytes <= kMostSmallUnits * kUnit) return take_small(bytes / kUnit);
+  std::byte* const start = cut(bytes, 1).data();
+  if (start) live_large_.emplace(start, bytes);
   return start;
+}
+
+bool DeviceHeap::map_memory() {
+  if (!live_small_.reserve(capacity_ / kUnit + 1) ||
+      !memory_.reserve(capacity_, Mapping::Pages::Small, Mapping::Use::DeviceData))
+    return false;
+  add_gap(memory_.data(), capacity_);
+  return true;
+}
+
+std::uint8_t& DeviceHeap::small_units_at(const std::byte* start) const {
+  return reinterpret_cast<std::uint8_t*>(live_small_.data())[(start - memory_.data()) / kUnit];
+}
+
+std::byte* DeviceHeap::take_small(std::size_t units) {
+  constexpr std::size_t kBatch = 32;
+  std::vector<std::byte*>& spare = spare_[units];
+  if (spare.empty()) {
+    const std::span<std::byte> batch = cut(units * kUnit, kBatch);
+    if (batch.empty()) return nullptr;
+    for (std::size_t end = batch.size(); end != 0; end -= units * kUnit) spare.push_back(&batch[end - units * kUnit]);
+  }
+  std::byte* const start = spare.back();
+  spare.pop_back();
+  small_units_at(start) = static_cast<std::uint8_t>(units);
+  return start;
+}
+
+std::span<std::byte> DeviceHeap::cut(std::size_t bytes, std::size_t most) {
+  auto best = gaps_by_size_.lower_bound({bytes, nullptr});
+  if (best == gaps_by_size_.end()) {
+    for (std::size_t units = 1; units < spare_.size(); ++units) {
+      for (std::byte* start : spare_[units]) join(start, units * kUnit);
+      spare_[units].clear();
+    }
+    best = gaps_by_size_.lower_bound({bytes, nullptr});
+    if (best == gaps_by_size_.end()) return {};
+  }
+  const auto [room, start] = *best;
+  const std::size_t taken = std::min(most, room / bytes) * bytes;
+  remove_gap(gaps_.find(start));
+  if (room > taken) add_gap(start + taken, room - taken);
+  return {start, taken};
 }
 
 bool DeviceHeap::give_back(void* memory) {
   if (!memory) return true;
+  auto* const start = static_cast<std::byte*>(memory);
   const std::lock_guard lock(mutex_);
-  const auto allocation = live_.extract(memory);
-  if (!allocation) return false;
-  auto* start = static_cast<std::byte*>(memory);
-  std::byte* end = start + allocation.mapped();
+  const std::uintptr_t offset =
+      reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(memory_.data());
+  if (!memory_ || offset >= capacity_ || offset % kUnit != 0) return false;
+  if (const std::size_t units = std::exchange(small_units_at(start), 0)) {
+    spare_[units].push_back(start);
+    return true;
+  }
+  const auto large = live_large_.extract(memory);
+  if (large) join(start, large.mapped());
+  return !large.empty();
+}
+
+void DeviceHeap::join(std::byte* start, std::size_t bytes) {
+  std::byte* end = start + bytes;
   if (const auto after = gaps_.find(end); after != gaps_.end()) {
     end += after->second;
     remove_gap(after);
@@ -76,7 +123,6 @@ bool DeviceHeap::give_back(void* memory) {
     }
   }
   add_gap(start, end - start);
-  return true;
 }
 
 bool DeviceHeap::was_used() {
