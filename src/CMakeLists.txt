@@ -36,6 +36,7 @@ add_library(heddle STATIC
   backend/cpu/executor.cpp
   backend/cpu/fault_handler.cpp
   backend/cpu/host_resources.cpp
+  backend/cpu/host_thread.cpp
   backend/cpu/mapping.cpp
   backend/cpu/nested_work.cpp
   backend/cpu/parallel.cpp
@@ -58,10 +59,13 @@ add_library(heddle STATIC
   backend/nvidia/report.cpp
   backend/nvidia/stager.cpp
   backend/nvidia/transfer.cpp
+  runtime/busy_queues.cpp
   runtime/compile.cpp
   runtime/dependencies.cpp
   runtime/device.cpp
+  runtime/devices.cpp
   runtime/linked_image.cpp
+  runtime/loaded_modules.cpp
   runtime/managed_variables.cpp
   runtime/memory_pool.cpp
   runtime/module.cpp
@@ -74,7 +78,9 @@ add_library(heddle STATIC
   runtime/server.cpp
   runtime/shared_event.cpp
   runtime/stream.cpp
+  runtime/submission.cpp
   runtime/tuning/footprint.cpp
+  runtime/tuning/ledger.cpp
   runtime/tuning/race.cpp
   runtime/tuning/results.cpp
   runtime/tuning/tuner.cpp

@@ -84,17 +84,6 @@ void cuda::free_when_idle(void* pointer, std::initializer_list<Origin> origins) 
   waited.value();
 }
 
-void cuda::free_graph_memory(const void* pointer) {
-  const LockedContext context;
-  {
-    const std::shared_ptr<GraphMemory> memory = context->graphs.memory_at(pointer);
-    require(memory && memory->is_allocated, cudaErrorInvalidValue, "no launch of its graph has left {} allocated",
-            pointer);
-    memory->is_allocated = false;
-  }
-  context->graphs.collect_memory();
-}
-
 cudaError_t cudaMalloc(void** pointer, size_t bytes) {
   return api(__func__, [&] { allocate(pointer, bytes, Origin::Device); });
 }
@@ -130,7 +119,7 @@ cudaError_t cudaFree(void* pointer) {
     }
     LockedContext()->streams.forbid_during_capture();
     device_at(range->device).synchronize().value();
-    free_graph_memory(pointer);
+    LockedContext()->graphs.free_memory(pointer);
   });
 }
 

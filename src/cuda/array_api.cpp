@@ -9,11 +9,6 @@ using namespace heddle::cuda;
 
 namespace {
 
-/// Passes on the failure of another API function.
-void delegate(cudaError_t status) {
-  if (status != cudaSuccess) throw Refusal(status, heddleGetLastErrorMessage());
-}
-
 bool has_layers(unsigned flags) { return (flags & (cudaArrayLayered | cudaArrayCubemap)) != 0; }
 
 void check_shape(cudaExtent extent, unsigned flags) {

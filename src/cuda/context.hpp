@@ -60,8 +60,6 @@ std::optional<Range> range_containing(const void* pointer);
 
 /// Frees an allocation of one of `origins`, once all work on its device has ended.
 void free_when_idle(void* pointer, std::initializer_list<Range::Origin> origins);
-/// Marks what a graph's launch allocated as free.
-void free_graph_memory(const void* pointer);
 
 // What streams and graphs both do. These queue work, so the caller must not hold the lock.
 

@@ -39,7 +39,6 @@ cudaDeviceProp describe(Device device) {
   p.memPitch = INT_MAX;
   p.textureAlignment = p.surfaceAlignment = 256;
   describe_image_limits(p);
-  p.texturePitchAlignment = 32;
 
   // A process cannot find these out, and programs divide by them: they are those of two channels of DDR4-3200.
   p.memoryClockRate = 1'600'000;

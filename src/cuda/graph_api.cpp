@@ -92,10 +92,7 @@ std::string dot_statements(const CUgraph_st& graph, const std::string& prefix) {
 
 std::shared_ptr<CUuserObject_st> user_object(const Graphs& graphs, cudaUserObject_t handle, unsigned count) {
   require(count != 0 && count <= INT_MAX, cudaErrorInvalidValue, "{} is not a count of references", count);
-  const auto found = graphs.user_objects.find(handle);
-  std::shared_ptr<CUuserObject_st> object = found == graphs.user_objects.end() ? nullptr : found->second.lock();
-  require(object != nullptr, cudaErrorInvalidValue, "{} is not a live user object", static_cast<const void*>(handle));
-  return object;
+  return graphs.user_object(handle);
 }
 
 void release(UserObjects& holder, const std::shared_ptr<CUuserObject_st>& object, unsigned count) {
@@ -141,10 +138,11 @@ cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
 
 cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* node, cudaGraphNode_t original, cudaGraph_t clone) {
   return with_graphs(__func__, [&](const Graphs& graphs) {
-    const std::vector<cudaGraphNode_t> nodes = graphs.graph(clone)->live_nodes();
-    const auto found = std::ranges::find(nodes, &graphs.node(original), &CUgraphNode_st::original);
-    require(found != nodes.end(), cudaErrorInvalidValue, "the graph has no copy of the node");
-    pointee(node) = *found;
+    const auto& copies = graphs.graph(clone)->nodes;
+    const std::size_t index = graphs.node(original).index;  // A copy keeps it.
+    require(index < copies.size() && copies[index] && copies[index]->original == original, cudaErrorInvalidValue,
+            "the graph has no copy of the node");
+    pointee(node) = copies[index].get();
   });
 }
 
@@ -255,6 +253,7 @@ cudaError_t cudaDeviceGraphMemTrim(int device) {
 cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
   return with_graphs(__func__, [&](Graphs& graphs) {
     require_enumerator(attribute, cudaGraphMemAttrReservedMemHigh);
+    graphs.collect_memory();
     const auto [now, most] = graphs.memory_use(ordinal_of(device_at(device)));
     const bool is_high = attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
     pointee(static_cast<std::uint64_t*>(value)) = is_high ? most : now;
@@ -277,9 +276,8 @@ cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* pointer, cudaHo
     cudaUserObject_t& out = pointee(object);
     require(destroy && count != 0 && count <= INT_MAX && flags == cudaUserObjectNoDestructorSync, cudaErrorInvalidValue,
             "a user object needs a destructor, a reference and cudaUserObjectNoDestructorSync");
-    std::erase_if(graphs.user_objects, [](const auto& entry) { return entry.second.expired(); });
     const auto made = std::make_shared<CUuserObject_st>(pointer, destroy, current_device().create_stream().value());
-    graphs.user_objects[made.get()] = made;
+    graphs.add_user_object(made);
     graphs.own_references[made] = count;
     out = made.get();
   });

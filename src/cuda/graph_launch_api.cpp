@@ -83,11 +83,6 @@ std::shared_ptr<const Prepared> prepare(const CUgraph_st& graph, Device device) 
   return std::make_shared<const Prepared>(std::move(prepared));
 }
 
-void note_copies(CUgraphExec_st& executable) {
-  executable.copies.clear();
-  for_each_node(*executable.graph, [&](const auto& node) { executable.copies[node->original] = node.get(); });
-}
-
 void instantiate(cudaGraphExec_t* executable, cudaGraph_t handle, unsigned long long flags) {
   pointee(executable) = nullptr;
   require_flags(flags, cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagUpload |
@@ -99,7 +94,7 @@ void instantiate(cudaGraphExec_t* executable, cudaGraph_t handle, unsigned long 
           "a graph with memory or conditional nodes has one executable graph at a time; destroy the other");
   const auto made = std::make_shared<CUgraphExec_st>(CUgraphExec_st{graph.copy(), flags});
   made->prepared = prepare(*made->graph, graph.device);
-  note_copies(*made);
+  for_each_node(*made->graph, [&](const auto& node) { made->copies[node->original] = node.get(); });
   graph.instance = made;
   *executable = context->graphs.executables.share(made);
 }
@@ -131,15 +126,24 @@ cudaGraphExecUpdateResultInfo compare(const CUgraph_st& present, const CUgraph_s
   return {cudaGraphExecUpdateSuccess, nullptr, nullptr};
 }
 
-/// The program goes on naming nodes by the graph that it instantiated, and those that it disabled stay so.
-void inherit(const CUgraph_st& next, const CUgraph_st& present) {
-  std::vector<const CUgraphNode_st*> old_nodes;
-  for_each_node(present, [&](const auto& node) { old_nodes.push_back(node.get()); });
-  auto old_node = old_nodes.begin();
-  for_each_node(next, [&](const auto& node) {
-    node->original = (*old_node)->original;
-    node->enabled = (*old_node++)->enabled;
-  });
+void take_tasks(CUgraph_st& present, const CUgraph_st& next);
+
+/// The graphs within `present` stay, with their nodes, and take the tasks of those within `next`.
+void take_task(Task& present, const Task& next) {
+  std::vector<std::shared_ptr<CUgraph_st>> bodies = std::move(present.bodies);
+  for (std::size_t i = 0; i < bodies.size(); ++i) take_tasks(*bodies[i], *next.bodies[i]);
+  present = next;
+  present.bodies = std::move(bodies);
+}
+
+/// For graphs that `compare` finds alike. The program goes on naming nodes by the graph that it instantiated, and those
+/// that it disabled stay so.
+void take_tasks(CUgraph_st& present, const CUgraph_st& next) {
+  const std::vector<cudaGraphNode_t> old_nodes = present.live_nodes(), new_nodes = next.live_nodes();
+  for (std::size_t i = 0; i < old_nodes.size(); ++i) take_task(old_nodes[i]->task, new_nodes[i]->task);
+  present.device = next.device;
+  present.conditions = next.conditions;
+  present.user_objects = next.user_objects;
 }
 
 CUgraphNode_st& copy_in(const LockedContext& context, cudaGraphExec_t executable, cudaGraphNode_t node) {
@@ -223,14 +227,9 @@ void cuda::set_in_executable(cudaGraphExec_t executable, cudaGraphNode_t node, c
   require(present.type() == task.type() && present.bodies.size() == task.bodies.size(), cudaErrorInvalidValue,
           "the node is of type {}, and cannot become one of type {}", static_cast<int>(present.type()),
           static_cast<int>(task.type()));
-  const bool is_child = !task.bodies.empty();
-  if (is_child) {
-    require(compare(*present.bodies[0], *task.bodies[0]).result == cudaGraphExecUpdateSuccess, cudaErrorInvalidValue,
-            "the new child graph has another shape");
-    inherit(*task.bodies[0], *present.bodies[0]);
-  }
-  present = std::move(task);
-  if (is_child) note_copies(*executable);
+  require(task.bodies.empty() || compare(*present.bodies[0], *task.bodies[0]).result == cudaGraphExecUpdateSuccess,
+          cudaErrorInvalidValue, "the new child graph has another shape");
+  take_task(present, task);
   executable->prepared = nullptr;
 }
 
@@ -275,11 +274,8 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, c
     require(result->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure,
             "the graphs differ in {}; instantiate the new one",
             result->result == cudaGraphExecUpdateErrorNodeTypeChanged ? "the type of a node" : "shape");
-    const std::shared_ptr<CUgraph_st> next = graph->copy();
-    inherit(*next, *own.graph);
-    own.graph = next;
+    take_tasks(*own.graph, *graph);
     own.prepared = nullptr;
-    note_copies(own);
     context->graphs.collect_memory();
   });
 }

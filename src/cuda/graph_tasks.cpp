@@ -68,12 +68,16 @@ Task allocation(cudaGraph_t graph, std::span<const cudaGraphNode_t> after, cudaG
   std::shared_ptr<GraphMemory> memory;
   {
     const LockedContext context;
-    context->graphs.collect_memory();
     memory = context->graphs.reusable_memory(*context->graphs.graph(graph), after, asked.bytesize, device);
   }
   if (!memory) {
-    Buffer<std::byte> buffer = device_at(device).allocate<std::byte>(asked.bytesize).value();
-    memory = LockedContext()->graphs.add_memory(std::move(buffer), device);
+    LaunchResult<Buffer<std::byte>> buffer = device_at(device).allocate<std::byte>(asked.bytesize);
+    if (!buffer) {
+      // A launch may have been the last to hold the memory of a graph that is gone.
+      LockedContext()->graphs.collect_memory();
+      buffer = device_at(device).allocate<std::byte>(asked.bytesize);
+    }
+    memory = LockedContext()->graphs.add_memory(std::move(buffer).value(), device);
   }
   asked.dptr = memory->buffer.data();
   const auto kept = std::make_shared<const std::vector<cudaMemAccessDesc>>(accesses.begin(), accesses.end());

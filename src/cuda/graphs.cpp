@@ -59,6 +59,14 @@ void require_fit_for_conditional(const Task& task) {
   for (const auto& body : task.bodies) for_each_node(*body, [&](const auto& node) { check(node->task); });
 }
 
+void note_memory_node(CUgraph_st& graph, std::size_t index, const Task& task) {
+  const auto [last, is_first] = graph.last_memory_nodes.try_emplace(task.memory.get(), index);
+  if (is_first) return;
+  const std::size_t bytes = task.memory->buffer.size();
+  graph.freed_memory.erase({bytes, std::exchange(last->second, index)});
+  if (task.type() == cudaGraphNodeTypeMemFree) graph.freed_memory.emplace(bytes, index);
+}
+
 }  // namespace
 
 cudaGraph_t Graphs::adopt(const std::shared_ptr<CUgraph_st>& graph) {
@@ -107,7 +115,7 @@ CUgraphNode_st& Graphs::add_node(CUgraph_st& graph, const Predecessors& after, T
   const std::size_t index = graph.dependencies.add_node();
   for (std::size_t i = 0; i < before.size(); ++i)
     add_edge(graph, before[i], index, after.data ? after.data + i : nullptr);
-  if (task.memory) graph.last_memory_nodes[task.memory.get()] = index;
+  if (task.memory) note_memory_node(graph, index, task);
   graph.nodes.push_back(std::make_shared<CUgraphNode_st>(CUgraphNode_st{&graph, index, std::move(task)}));
   adopt_bodies(*nodes_.share(graph.nodes.back()));
   return *graph.nodes.back();
@@ -127,9 +135,9 @@ void Graphs::remove_node(CUgraphNode_st& node) {
   require(graph.last_memory_nodes.empty(), cudaErrorNotSupported, "a graph with memory nodes cannot lose a node");
   if (node.task.condition) node.task.condition->has_node = false;
   forget_bodies(node);
+  for (const std::size_t from : graph.dependencies.before(index)) graph.edge_data.erase({from, index});
+  for (const std::size_t to : graph.dependencies.after(index)) graph.edge_data.erase({index, to});
   graph.dependencies.isolate(index);
-  std::erase_if(graph.edge_data,
-                [&](const auto& edge) { return edge.first.first == index || edge.first.second == index; });
   nodes_.remove(&node);
   graph.nodes[index] = nullptr;
 }
@@ -153,16 +161,12 @@ std::shared_ptr<GraphMemory> Graphs::add_memory(Buffer<std::byte> buffer, int de
 
 std::shared_ptr<GraphMemory> Graphs::reusable_memory(const CUgraph_st& graph, std::span<const cudaGraphNode_t> after,
                                                      std::size_t bytes, int device) const {
-  const std::vector<bool> ended = graph.dependencies.ended_with(indices_in(graph, after));
-  std::shared_ptr<GraphMemory> best;
-  for (cudaGraphNode_t node : graph.live_nodes()) {
-    const std::shared_ptr<GraphMemory>& memory = node->task.memory;
-    if (node->task.type() != cudaGraphNodeTypeMemAlloc || memory->device != device) continue;
-    const std::size_t last = graph.last_memory_nodes.at(memory.get()), size = memory->buffer.size();
-    const bool is_free = ended[last] && graph.nodes[last]->task.type() == cudaGraphNodeTypeMemFree;
-    if (is_free && size >= bytes && (!best || size < best->buffer.size())) best = memory;
+  runtime::RecentAncestors ended(graph.dependencies, indices_in(graph, after));
+  for (auto freed = graph.freed_memory.lower_bound({bytes, 0}); freed != graph.freed_memory.end(); ++freed) {
+    const std::shared_ptr<GraphMemory>& memory = graph.nodes[freed->second]->task.memory;
+    if (memory->device == device && ended.contains(freed->second)) return memory;
   }
-  return best;
+  return nullptr;
 }
 
 std::shared_ptr<GraphMemory> Graphs::memory_at(const void* pointer) const {
@@ -170,14 +174,38 @@ std::shared_ptr<GraphMemory> Graphs::memory_at(const void* pointer) const {
   return found == memory_.end() ? nullptr : found->second;
 }
 
+bool Graphs::retire(const std::shared_ptr<GraphMemory>& memory) {
+  if (memory.use_count() > 1 || memory->is_allocated) return false;
+  allocations_.take(memory->buffer.data(), {Range::Origin::Graph});
+  memory_use_[memory->device].now -= memory->buffer.size();
+  return true;
+}
+
 void Graphs::collect_memory() {
-  std::erase_if(memory_, [&](const auto& entry) {
-    const auto& [start, memory] = entry;
-    if (memory.use_count() > 1 || memory->is_allocated) return false;
-    allocations_.take(start, {Range::Origin::Graph});
-    memory_use_[memory->device].now -= memory->buffer.size();
-    return true;
-  });
+  std::erase_if(memory_, [&](const auto& entry) { return retire(entry.second); });
+}
+
+void Graphs::free_memory(const void* pointer) {
+  const auto found = memory_.find(pointer);
+  require(found != memory_.end() && found->second->is_allocated, cudaErrorInvalidValue,
+          "no launch of its graph has left {} allocated", pointer);
+  found->second->is_allocated = false;
+  if (retire(found->second)) memory_.erase(found);
+}
+
+void Graphs::add_user_object(const std::shared_ptr<CUuserObject_st>& object) {
+  if (user_objects_.size() > 2 * user_objects_at_last_sweep_) {
+    std::erase_if(user_objects_, [](const auto& entry) { return entry.second.expired(); });
+    user_objects_at_last_sweep_ = user_objects_.size();
+  }
+  user_objects_[object.get()] = object;
+}
+
+std::shared_ptr<CUuserObject_st> Graphs::user_object(cudaUserObject_t handle) const {
+  const auto found = user_objects_.find(handle);
+  std::shared_ptr<CUuserObject_st> object = found == user_objects_.end() ? nullptr : found->second.lock();
+  require(object != nullptr, cudaErrorInvalidValue, "{} is not a live user object", static_cast<const void*>(handle));
+  return object;
 }
 
 void Graphs::remove_all_of(Device device, int ordinal) {

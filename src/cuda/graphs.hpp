@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "cuda/allocations.hpp"
 #include "cuda/attributes.hpp"
@@ -86,6 +87,8 @@ struct CUgraph_st {
   std::map<std::pair<std::size_t, std::size_t>, cudaGraphEdgeData> edge_data;
   /// The last node here that allocates or frees each.
   std::map<const heddle::cuda::GraphMemory*, std::size_t> last_memory_nodes;
+  /// The size, and the index of the node that frees it, of memory that was allocated here and may be again.
+  std::set<std::pair<std::size_t, std::size_t>> freed_memory;
   std::vector<std::shared_ptr<heddle::cuda::Condition>> conditions;
   heddle::cuda::UserObjects user_objects;
 
@@ -150,6 +153,8 @@ class Graphs {
   std::shared_ptr<GraphMemory> memory_at(const void* pointer) const;
   /// Gives back what is freed, and in no graph.
   void collect_memory();
+  /// Marks what a launch allocated as free.
+  void free_memory(const void* pointer);
   struct MemoryUse {
     std::uint64_t now = 0, most = 0;
   };
@@ -158,19 +163,23 @@ class Graphs {
   void remove_all_of(Device device, int ordinal);
 
   Handles<CUgraphExec_st> executables{"executable graph", cudaErrorInvalidValue};
-  /// Every user object, and the program's own references to them.
-  std::map<cudaUserObject_t, std::weak_ptr<CUuserObject_st>> user_objects;
-  UserObjects own_references;
+  void add_user_object(const std::shared_ptr<CUuserObject_st>& object);
+  std::shared_ptr<CUuserObject_st> user_object(cudaUserObject_t handle) const;
+  UserObjects own_references;  ///< The program's.
 
  private:
   void adopt_bodies(const CUgraphNode_st& node);
   void forget_bodies(const CUgraphNode_st& node);
+  /// Takes it off the books if it is free and only `memory_` has it, which must then drop it.
+  bool retire(const std::shared_ptr<GraphMemory>& memory);
 
   Allocations& allocations_;
   Handles<CUgraph_st> graphs_{"graph", cudaErrorInvalidValue};
   Handles<CUgraphNode_st> nodes_{"graph node", cudaErrorInvalidValue};
   std::map<const void*, std::shared_ptr<GraphMemory>> memory_;
   std::map<int, MemoryUse> memory_use_;
+  std::map<cudaUserObject_t, std::weak_ptr<CUuserObject_st>> user_objects_;
+  std::size_t user_objects_at_last_sweep_ = 0;
 };
 
 // The rest take the context's lock themselves.

@@ -116,7 +116,7 @@ void* allocate(std::size_t bytes, std::optional<cudaMemPool_t> handle, cudaStrea
 void free_in_order(void* pointer, const Stream& queue) {
   if (const std::shared_ptr<GraphMemory> memory = LockedContext()->graphs.memory_at(pointer)) {
     if (!queue.touch(memory->buffer)) queue.synchronize().value();
-    return free_graph_memory(pointer);
+    return LockedContext()->graphs.free_memory(pointer);
   }
   std::optional<LockedContext> context(std::in_place);
   const std::optional<Range> range = (*context)->allocations.containing(pointer);

@@ -22,6 +22,11 @@ void require(bool condition, cudaError_t code, fmt::format_string<const A&...> p
     throw Refusal(code, formatted(pattern, arguments...));
 }
 
+/// Passes on the failure of another API function.
+inline void delegate(cudaError_t status) {
+  if (status != cudaSuccess) throw Refusal(status, heddleGetLastErrorMessage());
+}
+
 /// What a pointer argument points to.
 template <class T>
 T& pointee(T* pointer) {

@@ -1,5 +1,6 @@
 // Streams, events and host functions.
 #include "cuda/context.hpp"
+#include "runtime/server.hpp"
 
 using namespace heddle;
 using namespace heddle::cuda;
@@ -165,17 +166,18 @@ cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return api(__func__, [&] {
-    const std::vector<Stream> covered = LockedContext()->streams.covered_by(stream, current_device());
-    if (!std::ranges::all_of(covered, &Stream::idle)) return cudaErrorNotReady;
-    covered.front().device().check().value();
+    const auto [own, others] = LockedContext()->streams.covered_by(stream, current_device());
+    if (!own.idle() || !std::ranges::all_of(others, &runtime::Use::is_seen_to_end)) return cudaErrorNotReady;
+    own.device().check().value();
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return api(__func__, [&] {
-    const std::vector<Stream> covered = LockedContext()->streams.covered_by(stream, current_device());
-    for (const Stream& queue : covered) queue.synchronize().value();
+    const auto [own, others] = LockedContext()->streams.covered_by(stream, current_device());
+    own.synchronize().value();
+    if (!others.empty()) runtime::server_of(own.device()).wait(others).value();
   });
 }
 

@@ -9,10 +9,10 @@ namespace {
 bool is_legacy(cudaStream_t handle) { return PerThreadDefault::resolve(handle) == cudaStreamLegacy; }
 
 /// A CUDA program may count on a launch being with the driver when its call returns, as when it next calls a library.
-Stream new_stream(Device device, int priority) {
-  Stream stream = device.create_stream(priority).value();
-  runtime::server_of(device).forgo_batching(runtime::StreamState::of(stream));
-  return stream;
+Stream new_stream(Device device, int priority, bool is_blocking) {
+  return runtime::server_of(device)
+      .create_stream({.priority = priority, .may_batch = false, .is_blocking = is_blocking})
+      .value();
 }
 
 [[noreturn]] void invalidate(Capture& capture, cudaError_t code, const char* message) {
@@ -29,9 +29,7 @@ void refuse_if_captured(const CUstream_st& stream) {
     invalidate(*stream.capture, cudaErrorStreamCaptureUnsupported, "a stream that is being captured does not allow it");
 }
 
-void drop_finished(std::vector<std::shared_ptr<CUstream_st>>& streams) {
-  std::erase_if(streams, [](const auto& stream) { return stream->destroyed && stream->stream.idle(); });
-}
+bool is_blocking(unsigned flags) { return (flags & cudaStreamNonBlocking) == 0; }
 
 }  // namespace
 
@@ -44,26 +42,21 @@ void Frontier::add(const Predecessors& more) {
 }
 
 cudaStream_t Streams::create(Device device, unsigned flags, int priority) {
-  CUstream_st* handle = handles_.add({new_stream(device, priority), flags, priority});
-  if (!(flags & cudaStreamNonBlocking)) of(device).blocking.push_back(handles_.at(handle));
-  return handle;
+  return handles_.add({new_stream(device, priority, is_blocking(flags)), flags, priority});
 }
 
 void Streams::destroy(cudaStream_t handle) {
   CUstream_st& stream = *handles_.at(handle);
   if (stream.capture && stream.capture->origin == handle) abandon(std::shared_ptr(stream.capture));
   if (stream.capture) std::exchange(stream.capture, nullptr)->members.erase(handle);
-  stream.destroyed = true;
-  DeviceStreams& streams = of(stream.stream.device());
   handles_.remove(handle);
-  drop_finished(streams.blocking);
 }
 
 CUstream_st& Streams::find(cudaStream_t handle, Device current) {
   if (is_legacy(handle)) {
     std::optional<CUstream_st>& legacy = of(current).legacy;
     if (!legacy) {
-      legacy = CUstream_st{new_stream(current, 0)};
+      legacy = CUstream_st{new_stream(current, 0, false)};
       legacy->stream.set_name("default stream");
     }
     return *legacy;
@@ -100,21 +93,23 @@ std::optional<Stream> Streams::unless_captured(cudaStream_t handle, Device curre
     return std::nullopt;
   }
   DeviceStreams& streams = of(own.stream.device());
-  const auto follow = [&](const CUstream_st& other) {
-    if (!other.stream.idle()) own.stream.wait_for(other.stream).value();
-  };
   if (is_legacy(handle)) {
-    for (const auto& other : streams.blocking) {
-      if (other->capture) {
-        invalidate(*other->capture, cudaErrorStreamCaptureImplicit,
-                   "the default stream would wait for a stream that is being captured");
-      }
-      follow(*other);
-    }
-  } else if (!(own.flags & cudaStreamNonBlocking) && streams.legacy) {
-    follow(*streams.legacy);
+    follow_blocking(own.stream);
+  } else if (is_blocking(own.flags) && streams.legacy && !streams.legacy->stream.idle()) {
+    own.stream.wait_for(streams.legacy->stream).value();
   }
   return own.stream;
+}
+
+void Streams::follow_blocking(const Stream& legacy) {
+  for (const auto& capture : captures_) {
+    for (const auto& [member, frontier] : capture->members)
+      if (is_blocking(member->flags) && member->stream.device() == legacy.device())
+        invalidate(*capture, cudaErrorStreamCaptureImplicit,
+                   "the default stream would wait for a stream that is being captured");
+  }
+  runtime::StreamState& state = *runtime::StreamState::of(legacy);
+  state.server.order_after_blocking(state).value();
 }
 
 Stream Streams::uncaptured(cudaStream_t handle, Device current) {
@@ -122,13 +117,11 @@ Stream Streams::uncaptured(cudaStream_t handle, Device current) {
   return target(handle, current).stream;
 }
 
-std::vector<Stream> Streams::covered_by(cudaStream_t handle, Device current) {
+Streams::Covered Streams::covered_by(cudaStream_t handle, Device current) {
   const CUstream_st& own = find(handle, current);
   refuse_if_captured(own);
-  std::vector<Stream> covered{own.stream};
-  if (is_legacy(handle))
-    for (const auto& other : of(current).blocking) covered.push_back(other->stream);
-  return covered;
+  if (!is_legacy(handle)) return {own.stream, {}};
+  return {own.stream, runtime::server_of(current).blocking_work()};
 }
 
 void Streams::begin_capture(cudaStream_t handle, Device current, cudaStreamCaptureMode mode,

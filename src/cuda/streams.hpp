@@ -7,6 +7,7 @@
 
 #include "cuda/graphs.hpp"
 #include "runtime/shared_event.hpp"
+#include "runtime/use.hpp"
 
 namespace heddle::cuda {
 
@@ -38,7 +39,6 @@ struct CUstream_st {
   unsigned flags = cudaStreamDefault;
   int priority = 0;
   heddle::cuda::Attributes attributes = {};
-  bool destroyed = false;
   std::shared_ptr<heddle::cuda::Capture> capture = nullptr;
   unsigned long long id = ++created;
 
@@ -79,8 +79,12 @@ class Streams {
   std::optional<Stream> unless_captured(cudaStream_t handle, Device current);
   /// The same, for a call that a capture does not allow.
   Stream uncaptured(cudaStream_t handle, Device current);
-  /// The streams whose work `handle` stands for: the legacy stream's includes that of all blocking streams.
-  std::vector<Stream> covered_by(cudaStream_t handle, Device current);
+  /// The work that a handle stands for. The legacy stream's takes in that of the blocking streams.
+  struct Covered {
+    Stream own;
+    std::vector<runtime::Use> others;
+  };
+  Covered covered_by(cudaStream_t handle, Device current);
 
   /// Without a `graph` it makes one.
   void begin_capture(cudaStream_t handle, Device current, cudaStreamCaptureMode mode, std::shared_ptr<CUgraph_st> graph,
@@ -107,11 +111,10 @@ class Streams {
   struct DeviceStreams {
     std::optional<CUstream_st> legacy;
     std::map<std::thread::id, cudaStream_t> per_thread;
-    /// A destroyed stream stays until its work has ended.
-    std::vector<std::shared_ptr<CUstream_st>> blocking;
   };
 
   DeviceStreams& of(Device device) { return devices_[device.index()]; }
+  void follow_blocking(const Stream& legacy);
   void close(std::shared_ptr<Capture> capture);
   void abandon(const std::shared_ptr<Capture>& capture);
   void require_joined(const Capture& capture, const Frontier& last) const;

@@ -8,19 +8,17 @@ using namespace heddle::cuda;
 
 namespace {
 
-void require_success(cudaError_t status) { require(status == cudaSuccess, status, "{}", heddleGetLastErrorMessage()); }
-
 /// 0 if the reference is not bound on this thread's device.
 unsigned long long bound_object(const void* reference) {
   unsigned long long handle = 0;
-  require_success(cudaMemcpyFromSymbol(&handle, reference, sizeof handle));
+  delegate(cudaMemcpyFromSymbol(&handle, reference, sizeof handle));
   return handle;
 }
 
 void replace_object(const void* reference, unsigned long long handle, cudaError_t (*destroy)(unsigned long long)) {
   const unsigned long long old = bound_object(reference);
-  require_success(cudaMemcpyToSymbol(reference, &handle, sizeof handle));
-  require_success(destroy(old));
+  delegate(cudaMemcpyToSymbol(reference, &handle, sizeof handle));
+  delegate(destroy(old));
 }
 
 cudaTextureDesc sampling_of(const textureReference& reference) {
@@ -35,7 +33,7 @@ cudaTextureDesc sampling_of(const textureReference& reference) {
 void bind(const textureReference* reference, const cudaResourceDesc& resource) {
   const cudaTextureDesc sampling = sampling_of(pointee(reference));
   cudaTextureObject_t texture = 0;
-  require_success(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+  delegate(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
   replace_object(reference, texture, cudaDestroyTextureObject);
   const_cast<textureReference*>(reference)->__bound = sampling;
 }
@@ -79,7 +77,7 @@ cudaError_t cudaBindSurfaceToArray(const surfaceReference* reference, cudaArray_
   return api(__func__, [&] {
     const cudaResourceDesc resource = resource_of(array);
     cudaSurfaceObject_t surface = 0;
-    require_success(cudaCreateSurfaceObject(&surface, &resource));
+    delegate(cudaCreateSurfaceObject(&surface, &resource));
     replace_object(reference, surface, cudaDestroySurfaceObject);
   });
 }
@@ -94,7 +92,7 @@ cudaError_t heddleRefreshTexture(textureReference* reference) {
     const cudaTextureObject_t texture = bound_object(reference);
     if (texture == 0) return;
     cudaResourceDesc resource = {};
-    require_success(cudaGetTextureObjectResourceDesc(&resource, texture));
+    delegate(cudaGetTextureObjectResourceDesc(&resource, texture));
     bind(reference, resource);
   });
 }

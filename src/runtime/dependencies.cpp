@@ -1,7 +1,6 @@
 #include "runtime/dependencies.hpp"
 
 #include <algorithm>
-#include <queue>
 
 namespace heddle::runtime {
 
@@ -16,7 +15,10 @@ void Dependencies::isolate(Node node) {
   links_[node] = {};
 }
 
-bool Dependencies::has_edge(Node from, Node to) const { return std::ranges::count(before(to), from) != 0; }
+bool Dependencies::has_edge(Node from, Node to) const {
+  if (after(from).size() < before(to).size()) return std::ranges::count(after(from), to) != 0;
+  return std::ranges::count(before(to), from) != 0;
+}
 
 void Dependencies::add_edge(Node from, Node to) {
   links_[from].after.push_back(to);
@@ -56,6 +58,25 @@ std::optional<std::vector<Dependencies::Node>> Dependencies::order() const {
   }
   if (ordered.size() != links_.size()) return std::nullopt;
   return ordered;
+}
+
+RecentAncestors::RecentAncestors(const Dependencies& dependencies, std::span<const Node> last)
+    : dependencies_(dependencies) {
+  add(last);
+}
+
+void RecentAncestors::add(std::span<const Node> nodes) {
+  for (const Node node : nodes)
+    if (found_.insert(node).second) unexplored_.push(node);
+}
+
+bool RecentAncestors::contains(Node node) {
+  while (!found_.contains(node) && !unexplored_.empty() && unexplored_.top() > node) {
+    const Node next = unexplored_.top();
+    unexplored_.pop();
+    add(dependencies_.before(next));
+  }
+  return found_.contains(node);
 }
 
 }  // namespace heddle::runtime

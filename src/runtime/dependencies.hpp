@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <queue>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 namespace heddle::runtime {
@@ -34,6 +36,23 @@ class Dependencies {
     std::vector<Node> before, after;
   };
   std::vector<Links> links_;
+};
+
+/// Dependencies::ended_with for a few recent nodes of many: it goes back only as far as it is asked. So it may miss a
+/// node that only nodes with lower numbers wait for.
+class RecentAncestors {
+ public:
+  using Node = Dependencies::Node;
+
+  RecentAncestors(const Dependencies& dependencies, std::span<const Node> last);
+  bool contains(Node node);
+
+ private:
+  void add(std::span<const Node> nodes);
+
+  const Dependencies& dependencies_;
+  std::unordered_set<Node> found_;
+  std::priority_queue<Node> unexplored_;
 };
 
 }  // namespace heddle::runtime

@@ -63,11 +63,7 @@ Result<Device> Device::best(std::span<const Kernel> kernels) {
 int Device::index() const { return server_->index(); }
 const DeviceProperties& Device::properties() const { return server_->properties(); }
 
-LaunchResult<Stream> Device::create_stream(int priority) const {
-  auto state = server_->create_stream(priority);
-  if (!state) return state.error();
-  return Stream(std::move(*state));
-}
+LaunchResult<Stream> Device::create_stream(int priority) const { return server_->create_stream({priority}); }
 
 LaunchResult<detail::Region> Device::allocate_bytes(std::size_t bytes, MemoryKind kind) const {
   return server_->allocate(bytes, kind, nullptr);

@@ -8,7 +8,7 @@ namespace {
 
 using backend::kAlignment;
 
-constexpr std::size_t kLargestSmall = 256 << 10;
+constexpr std::size_t kLargestSmall = 1 << 20;
 /// How many cached blocks a request looks at before it takes new memory.
 constexpr std::size_t kMostCandidates = 16;
 
@@ -42,15 +42,15 @@ MemoryPool::MemoryPool(Server& server, backend::Backend& backend, MemoryKind kin
 }
 
 bool MemoryPool::has_memory_in(const MemoryRange& range) const {
-  return std::ranges::any_of(segments_, [&](const Segment& segment) {
-    return segment.memory->data() >= range.start && segment.memory->data() < range.start + range.bytes;
-  });
+  const auto first = segments_.lower_bound(range.start);
+  return first != segments_.end() && first->first < range.start + range.bytes;
 }
 
 bool MemoryPool::holds(const void* pointer) const {
-  return std::ranges::any_of(segments_, [&](const Segment& segment) {
-    return pointer >= segment.memory->data() && pointer < segment.memory->data() + segment.bytes;
-  });
+  const auto next = segments_.upper_bound(pointer);
+  if (next == segments_.begin()) return false;
+  const Segment& segment = std::prev(next)->second;
+  return pointer < segment.memory->data() + segment.bytes;
 }
 
 LaunchResult<Block*> MemoryPool::allocate(std::size_t bytes, const backend::Queue* queue) {
@@ -98,28 +98,40 @@ Block* MemoryPool::take_cached(std::size_t bytes, const backend::Queue* queue) {
   return nullptr;
 }
 
+// Slabs grow with the use of their class: large ones get huge pages, whose first touch is many times as fast.
+std::size_t MemoryPool::blocks_for_slab(std::size_t block_bytes, std::uint64_t room) const {
+  constexpr std::size_t kMostInFirstSlab = 256, kLargestFirstSlab = 2 << 20, kLargestSlab = 8 << 20;
+  const std::size_t first = std::min(kMostInFirstSlab, kLargestFirstSlab / block_bytes);
+  const std::size_t wanted = std::clamp(small_counts_[small_class(block_bytes)] / 2, first, kLargestSlab / block_bytes);
+  // Near the limit a slab takes no more than a share of what is left, so that other sizes still fit.
+  return std::clamp<std::size_t>(room / 16 / block_bytes, 1, wanted);
+}
+
 LaunchResult<bool> MemoryPool::grow(std::size_t bytes) {
-  constexpr std::size_t kMostBlocks = 256, kLargestSlab = 2 << 20, kAliasingSize = 16 << 10;
+  constexpr std::size_t kAliasingSize = 16 << 10;
   const std::uint64_t room = statistics_.limit - std::min(statistics_.limit, statistics_.in_use + statistics_.cached);
   if (bytes > room) return false;
-  // Near the limit a slab takes no more than a share of what is left, so that other sizes still fit.
-  const std::size_t count =
-      !is_small(bytes) ? 1 : std::clamp<std::size_t>(std::min(kLargestSlab, room / 16) / bytes, 1, kMostBlocks);
+  std::size_t count = is_small(bytes) ? blocks_for_slab(bytes, room) : 1;
   // Arrays that are used together should not be a power of two apart, or they share cache sets.
   const std::size_t stride = bytes >= kAliasingSize ? bytes + 3 * kAlignment : bytes;
 
-  auto memory = backend_.allocate((count - 1) * stride + bytes, kind_);
+  const auto span_of = [&](std::size_t blocks) { return (blocks - 1) * stride + bytes; };
+  auto memory = backend_.allocate(span_of(count), kind_);
+  // The device may still have room for the one block that is needed.
+  if (memory && !*memory && std::exchange(count, 1) > 1) memory = backend_.allocate(bytes, kind_);
   if (!memory) return memory.error();
   if (!*memory) return false;
-  const auto segment = segments_.insert(segments_.end(), {std::move(*memory), count, (count - 1) * stride + bytes});
+  std::byte* const start = (*memory)->data();
+  Segment& segment = segments_.emplace(start, Segment{std::move(*memory), count, span_of(count)}).first->second;
+  if (is_small(bytes)) small_counts_[small_class(bytes)] += count;
   ++statistics_.device_allocations;
   for (std::size_t i = count; i-- > 0;) {
     if (spare_blocks_.empty()) spare_blocks_.push_back(&blocks_.emplace_back(*this));
     Block& block = *spare_blocks_.back();
     spare_blocks_.pop_back();
-    block.data = segment->memory->data() + i * stride;
+    block.data = start + i * stride;
     block.bytes = bytes;
-    block.segment = segment;
+    block.segment = &segment;
     cache(block);
   }
   return true;
@@ -147,7 +159,7 @@ void MemoryPool::release(Block& block) {
 void MemoryPool::withdraw(Segment& segment) {
   segment.is_shared = true;
   for (std::deque<Block*>& blocks : small_)
-    std::erase_if(blocks, [&](Block* block) { return &*block->segment == &segment && give_back(*block); });
+    std::erase_if(blocks, [&](Block* block) { return block->segment == &segment && give_back(*block); });
 }
 
 /// Always true, for erasing the block from its list.
@@ -162,7 +174,8 @@ void MemoryPool::discard(Block& block) {
   block.writer = {};
   block.readers.clear();
   spare_blocks_.push_back(&block);
-  if (--block.segment->blocks == 0) segments_.erase(block.segment);
+  if (is_small(block.bytes)) --small_counts_[small_class(block.bytes)];
+  if (--block.segment->blocks == 0) segments_.erase(block.segment->memory->data());
 }
 
 bool MemoryPool::trim() {
@@ -208,7 +221,7 @@ void MemoryPool::set_limit(std::uint64_t bytes) {
 }
 
 void MemoryPool::reset() {
-  for (Segment& segment : segments_) segment.before_reset = true;
+  for (auto& [start, segment] : segments_) segment.before_reset = true;
   trim();
 }
 

@@ -2,31 +2,14 @@
 
 #include <array>
 #include <deque>
-#include <list>
 #include <map>
 
-#include "core/backend.hpp"
+#include "runtime/use.hpp"
 
 namespace heddle::runtime {
 
 class Server;
 class MemoryPool;
-
-/// The work on a queue up to a position. Without a queue, no work.
-struct Use {
-  std::shared_ptr<backend::Queue> queue;
-  backend::Position position = 0;
-
-  bool ended() const { return !queue || queue->reached(position); }
-  /// Whether it has ended, for a caller that tells the program so.
-  bool is_seen_to_end() const {
-    if (!ended()) return false;
-    if (queue) queue->acknowledge(position);
-    return true;
-  }
-  /// Whether work that is now queued on `later`, if that is not null, is sure to come after it.
-  bool precedes(const backend::Queue* later) const { return queue.get() == later || ended(); }
-};
 
 /// One allocation of the back end's: a large block, or a slab of small ones.
 struct Segment {
@@ -46,7 +29,7 @@ struct Block {
   std::uint64_t generation = 0;
   std::byte* data = nullptr;
   std::size_t bytes = 0;
-  std::list<Segment>::iterator segment;
+  Segment* segment = nullptr;
   /// The last work that wrote it, and the last on each queue that has read it since. They outlast a free.
   Use writer;
   std::vector<Use> readers;
@@ -84,10 +67,11 @@ class MemoryPool {
   void reset();
 
  private:
-  static constexpr std::size_t kSmallClasses = 36;
+  static constexpr std::size_t kSmallClasses = 44;
 
   bool is_small(std::size_t bytes) const;
   Block* take_cached(std::size_t bytes, const backend::Queue* queue);
+  std::size_t blocks_for_slab(std::size_t block_bytes, std::uint64_t room) const;
   LaunchResult<bool> grow(std::size_t bytes);
   void cache(Block& block);
   bool give_back(Block& cached);
@@ -103,10 +87,11 @@ class MemoryPool {
   bool trim_due_ = false;
   PoolStatistics statistics_;
 
-  std::list<Segment> segments_;
+  std::map<const void*, Segment> segments_;  ///< By their start.
   std::deque<Block> blocks_;
   std::vector<Block*> spare_blocks_;
-  std::array<std::deque<Block*>, kSmallClasses> small_;  ///< Oldest first.
+  std::array<std::deque<Block*>, kSmallClasses> small_;       ///< Oldest first.
+  std::array<std::size_t, kSmallClasses> small_counts_ = {};  ///< In use and cached.
   std::multimap<std::size_t, Block*> large_;
 };
 

@@ -9,7 +9,10 @@ namespace runtime {
 ModuleState::ModuleState(const abi::Image& image, std::shared_ptr<const void> owner,
                          std::vector<ManagedVariable> managed)
     : image(image), owner(std::move(owner)), managed(std::move(managed)) {
-  for (const abi::Kernel& signature : image.kernels) kernels.push_back({this, kernels.size(), &signature});
+  for (const abi::Kernel& signature : image.kernels) {
+    kernels.push_back({this, kernels.size(), &signature});
+    kernel_names.add(signature.name);
+  }
 }
 
 ModuleState::~ModuleState() {
@@ -17,8 +20,13 @@ ModuleState::~ModuleState() {
   for (const auto& server : devices()->servers) server->unload(*this);
 }
 
-LaunchResult<std::size_t> find_symbol(std::span<const char* const> symbols, std::string_view name) {
-  if (const auto exact = std::ranges::find(symbols, name); exact != symbols.end()) return exact - symbols.begin();
+void SymbolIndex::add(const char* symbol) {
+  positions_.emplace(symbol, symbols_.size());
+  symbols_.push_back(symbol);
+}
+
+LaunchResult<std::size_t> SymbolIndex::find(std::string_view name) const {
+  if (const auto exact = positions_.find(name); exact != positions_.end()) return exact->second;
 
   const auto without_spaces = [](std::string text) {
     std::erase(text, ' ');
@@ -27,7 +35,7 @@ LaunchResult<std::size_t> find_symbol(std::span<const char* const> symbols, std:
   const std::string wanted = without_spaces(std::string(name));
   std::vector<std::string> declarations;
   std::vector<std::size_t> matches;
-  for (const char* symbol : symbols) {
+  for (const char* symbol : symbols_) {
     std::string declaration = demangled(symbol);
     if (declaration.starts_with("void ")) declaration.erase(0, declaration.find(' ') + 1);
     if (wanted == without_spaces(declaration) || wanted == without_spaces(short_name(symbol)))
@@ -56,9 +64,7 @@ LaunchResult<Module> Module::from_image(const abi::Image* image, std::shared_ptr
 }
 
 LaunchResult<Kernel> Module::kernel(std::string_view name) const {
-  std::vector<const char*> symbols;
-  for (const abi::Kernel& signature : state_->image.kernels) symbols.push_back(signature.name);
-  const LaunchResult<std::size_t> index = runtime::find_symbol(symbols, name);
+  const LaunchResult<std::size_t> index = state_->kernel_names.find(name);
   if (!index) return index.error();
   return Kernel({state_, &state_->kernels[*index]});
 }

@@ -2,12 +2,25 @@
 #pragma once
 
 #include <atomic>
+#include <unordered_map>
 
 #include "core/image.hpp"
 #include "heddle/module.hpp"
 #include "runtime/managed_variables.hpp"
 
 namespace heddle::runtime {
+
+/// Finds mangled names, which must outlive it, by any of their spellings.
+class SymbolIndex {
+ public:
+  void add(const char* symbol);
+  /// How many were added before the one that `name` stands for.
+  LaunchResult<std::size_t> find(std::string_view name) const;
+
+ private:
+  std::vector<const char*> symbols_;
+  std::unordered_map<std::string_view, std::size_t> positions_;
+};
 
 struct KernelState {
   ModuleState* module;
@@ -24,11 +37,9 @@ struct ModuleState : std::enable_shared_from_this<ModuleState> {
   const abi::Image& image;
   std::shared_ptr<const void> owner;
   std::vector<KernelState> kernels;
+  SymbolIndex kernel_names;
   std::vector<ManagedVariable> managed;
   std::atomic<bool> was_loaded = false;
 };
-
-/// The position in `symbols` of the one that `name` stands for, mangled or not.
-LaunchResult<std::size_t> find_symbol(std::span<const char* const> symbols, std::string_view name);
 
 }  // namespace heddle::runtime

@@ -36,7 +36,7 @@ LaunchResult<> Plan::run(const Stream& stream, bool may_wait) const {
     if (const auto* replay = std::get_if<Replay>(&step)) {
       const Stream& runner = replay->detour ? *replay->detour : stream;
       if (replay->detour) HEDDLE_TRY(runner.wait_for(stream));
-      HEDDLE_TRY(runner.replay(replay->graph));
+      HEDDLE_TRY(replay->recording.server->submit(*StreamState::of(runner), replay->recording.operations));
       if (replay->detour) HEDDLE_TRY(stream.wait_for(runner));
     } else if (const auto* action = std::get_if<Action>(&step)) {
       (*action)(stream);
@@ -54,10 +54,11 @@ LaunchResult<> Plan::run(const Stream& stream, bool may_wait) const {
 }
 
 LaunchResult<> Plan::Builder::add(const Stream& recorder) {
-  if (recorder_ && recorder_->device() != recorder.device()) HEDDLE_TRY(end_recording());
-  if (!recorder_) recorder_ = Stream::recorder(recorder.device());
-  const LaunchResult<Graph> graph = recorder.recorded();
-  return graph ? recorder_->replay(*graph) : graph.error();
+  const std::shared_ptr<StreamState>& state = StreamState::of(recorder);
+  if (recording_ && recording_->server != &state->server) HEDDLE_TRY(end_recording());
+  if (!recording_) recording_ = Recording{&state->server};
+  state->server.append(*recording_, state);
+  return {};
 }
 
 LaunchResult<> Plan::Builder::add(Action action) {
@@ -82,11 +83,11 @@ LaunchResult<Plan> Plan::Builder::finish() {
 }
 
 LaunchResult<> Plan::Builder::end_recording() {
-  if (!recorder_) return {};
-  const Device device = recorder_->device();
-  const LaunchResult<Graph> graph = std::exchange(recorder_, std::nullopt)->recorded();
-  if (!graph) return graph.error();
-  Replay replay{*graph, std::nullopt};
+  if (!recording_) return {};
+  Replay replay{*std::exchange(recording_, std::nullopt), std::nullopt};
+  const Device device(*replay.recording.server);
+  HEDDLE_TRY(device.check());
+  replay.recording.server->finish(replay.recording);
   if (device != device_) {
     const LaunchResult<Stream> detour = device.create_stream();
     if (!detour) return detour.error();

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "heddle/stream.hpp"
+#include "runtime/operation.hpp"
 
 namespace heddle::runtime {
 
@@ -24,7 +25,7 @@ class Plan {
  private:
   struct Branch;
   struct Replay {
-    Graph graph;
+    Recording recording;
     /// Where it runs if the plan's stream is of another device.
     std::optional<Stream> detour;
   };
@@ -40,7 +41,7 @@ class Plan::Builder {
   /// For a plan that will be queued on streams of `device`.
   explicit Builder(Device device) : device_(device) {}
 
-  /// Adds what `recorder` has been given. Neighbouring work for one device becomes a single Graph.
+  /// Adds what `recorder` has been given. Neighbouring work for one device is queued as one.
   LaunchResult<> add(const Stream& recorder);
   LaunchResult<> add(Action action);
   /// `number` is read when the work before it has ended. The bodies hold no host functions.
@@ -51,7 +52,7 @@ class Plan::Builder {
   LaunchResult<> end_recording();
 
   Device device_;
-  std::optional<Stream> recorder_;
+  std::optional<Recording> recording_;
   Plan plan_;
 };
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <mutex>
-#include <unordered_map>
 
 #include "heddle/stream.hpp"
+#include "runtime/busy_queues.hpp"
+#include "runtime/loaded_modules.hpp"
 #include "runtime/memory_pool.hpp"
-#include "runtime/module_state.hpp"
 #include "runtime/operation.hpp"
 
 namespace heddle::runtime {
@@ -19,14 +19,23 @@ struct Thrown {
   std::optional<IoError::Unknown> error;
 };
 
+struct StreamOptions {
+  int priority = 0;
+  bool may_batch = true;  ///< See backend::Queue::forgo_batching.
+  /// Whether it is one of the streams that Server::order_after_blocking and Server::blocking_work take in.
+  bool is_blocking = false;
+};
+
 /// The server's lock guards what changes.
 struct StreamState {
-  static StreamState& of(const Stream& stream) { return *stream.state_; }
+  static const std::shared_ptr<StreamState>& of(const Stream& stream) { return stream.state_; }
+  static Stream handle(std::shared_ptr<StreamState> state) { return Stream(std::move(state)); }
 
   Server& server;
   std::shared_ptr<backend::Queue> queue;  ///< Null for a recorder.
   std::uint64_t epoch = 0;
   std::optional<Recording> recording = std::nullopt;
+  std::shared_ptr<BusyQueues::Member> member = nullptr;
   Use last_awaited = {};
   std::shared_ptr<Thrown> thrown = std::make_shared<Thrown>();
   std::shared_ptr<Track> track = nullptr;
@@ -36,6 +45,7 @@ struct EventState {
   Server& server;
   Use work;
   std::shared_ptr<const backend::Timestamp> timestamp;
+  std::uint64_t epoch;
 };
 
 /// Owns one device's queues, memory and modules, and checks all that goes to its back end. Any thread may call it.
@@ -54,17 +64,30 @@ class Server {
   LaunchResult<> enable_access(Server& peer);
   LaunchResult<void*> native_handle();
 
-  // Streams
+  // Giving work to streams, which submission.cpp defines
 
-  LaunchResult<std::shared_ptr<StreamState>> create_stream(int priority);
-  /// See backend::Queue::forgo_batching.
-  void forgo_batching(StreamState& stream);
+  LaunchResult<Stream> create_stream(const StreamOptions& options);
   /// Queues or records `operations`. If their buffers are not all valid, it takes none of them.
   LaunchResult<> submit(StreamState& stream, std::span<const Operation> operations);
+  LaunchResult<> prefetch(StreamState& stream, std::span<const std::byte> memory, const Server* to);
   LaunchResult<> order_after(StreamState& stream, const Use& work);
+  /// Orders `stream` after what the blocking streams have been given. It must be the same stream at every call.
+  LaunchResult<> order_after_blocking(StreamState& stream);
   LaunchResult<EventState> mark(StreamState& stream, bool timed);
-  Recording recorded(const StreamState& recorder);
+  /// See Stream::native_handle.
+  LaunchResult<void*> native_handle(StreamState& stream);
+  /// Adds what `recorder` has been given so far to `recording`.
+  void append(Recording& recording, const std::shared_ptr<StreamState>& recorder);
+  /// Makes `recording` invalid from the next reset on.
+  void finish(Recording& recording);
+
+  // Waiting
+
+  /// What the blocking streams have been given, but for some that has ended.
+  std::vector<Use> blocking_work();
   Result<> wait(std::span<const Use> work);
+  /// The same for work of `epoch`, which does not pass for a success once a reset has cleared its fault.
+  Result<> wait(std::span<const Use> work, std::uint64_t epoch);
   Result<> synchronize();
   Result<> reset();
 
@@ -86,7 +109,6 @@ class Server {
   std::optional<MemoryRange> memory_at(const void* pointer);
   /// The same, but never the pool's own, of which the driver cannot tell what has been freed.
   std::optional<MemoryRange> foreign_memory_at(const void* pointer);
-  LaunchResult<> prefetch(StreamState& stream, std::span<const std::byte> memory, const Server* to);
   void advise(std::span<const std::byte> memory, MemoryAdvice advice, const Server* about);
   /// Whether any of `words` is an address in the pools.
   bool holds_any(std::span<const std::uintptr_t> words);
@@ -107,11 +129,6 @@ class Server {
   LaunchResult<std::vector<std::span<std::byte>>> variables(ModuleState& module);
   /// See backend::Module::fingerprint.
   LaunchResult<std::string> fingerprint(const KernelState& kernel);
-  struct LoadedVariable {
-    std::span<std::byte> memory;
-    bool is_managed;
-    const ModuleState* module;
-  };
   /// The variable that `pointer` is within. Kernels can give out the address of any in a module that is loaded.
   std::optional<LoadedVariable> variable_around(const void* pointer);
   /// Unloads it once the work that is now queued has ended.
@@ -120,23 +137,12 @@ class Server {
   LaunchResult<> set_kernel_resources(const KernelResources& resources);
 
  private:
-  struct OpenQueue {
-    std::weak_ptr<StreamState> stream;
-    std::shared_ptr<backend::Queue> queue;
-  };
-  struct RetiredModule {
-    std::shared_ptr<const void> owner;
-    std::vector<ManagedVariable> managed;
-    std::unique_ptr<backend::Module> module;
-    std::vector<Use> work;
-  };
-
   // These need the lock.
   MemoryPool& pool(MemoryKind kind) { return pools_[static_cast<std::size_t>(kind)]; }
   LaunchResult<> check(const StreamState& stream) const;
+  /// The same, for a stream that is about to be given work.
+  LaunchResult<> admit(StreamState& stream);
   LaunchResult<> check(const detail::Access& access) const;
-  LaunchResult<backend::Module*> load(ModuleState& module);
-  LaunchResult<backend::Function*> function(const KernelState& kernel);
   LaunchResult<backend::Launch> validated(const KernelLaunch& launch);
   /// `run` is one operation, or several launches.
   LaunchResult<> enqueue(StreamState& stream, std::span<const Operation> run);
@@ -145,10 +151,8 @@ class Server {
   LaunchResult<> enqueue_timed(StreamState& stream, std::span<const Operation> run);
   Tracer& tracer();
   void collect_timings_before_reset();
-  const LoadedVariable* loaded_variable_around(const void* pointer) const;
   LaunchResult<> record(Recording& recording, Operation operation);
   LaunchResult<> enqueue_wait(StreamState& stream, const Use& work);
-  std::vector<Use> unfinished_work();
   LaunchResult<> wait_until_idle(std::unique_lock<std::mutex>& lock);
 
   void run_host_function(const HostCall& function);
@@ -163,11 +167,10 @@ class Server {
 
   std::mutex mutex_;
   std::uint64_t epoch_ = 0;  ///< The number of resets.
+  std::atomic<std::uint64_t> epoch_after_last_fault_ = 0;
   std::array<MemoryPool, 3> pools_;
-  std::vector<OpenQueue> queues_;
-  std::unordered_map<const ModuleState*, std::unique_ptr<backend::Module>> modules_;
-  std::map<const void*, LoadedVariable> variables_;
-  std::list<RetiredModule> retired_;
+  BusyQueues busy_;
+  LoadedModules modules_;
   std::atomic<bool> may_have_garbage_ = false;
   std::shared_ptr<Tracer> tracer_;
 };
@@ -185,6 +188,8 @@ class WaitingAllowed {
  private:
   bool was_in_host_function_;
 };
+
+// devices.cpp defines these.
 
 struct Devices {
   std::vector<std::unique_ptr<Server>> servers;  ///< Best first.

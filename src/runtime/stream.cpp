@@ -21,8 +21,7 @@ LaunchResult<> require_queue(const runtime::StreamState& stream) {
   if (stream.queue) return {};
   return IoError::UnsupportedIoOperation{
       "a recorder runs nothing, so it has no events and nothing to read or wait for; do that on the stream that "
-      "replays "
-      "the graph"};
+      "replays the graph"};
 }
 
 runtime::Use all_work(const runtime::StreamState& stream) { return {stream.queue, stream.queue->position()}; }
@@ -50,12 +49,12 @@ Extent in_bytes(Extent extent, std::size_t element_bytes) { return {extent.x * e
 /// A copy of the source of `copy`, which then reads from it.
 void stage(backend::Copy& copy) {
   const auto [width, height, depth] = copy.extent;
-  const auto staged = std::make_shared<std::vector<std::byte>>(copy.extent.volume());
+  const auto staged = std::make_shared_for_overwrite<std::byte[]>(copy.extent.volume());
   for (std::size_t z = 0; z < depth; ++z)
     for (std::size_t y = 0; y < height; ++y)
-      std::memcpy(&(*staged)[(z * height + y) * width], copy.from.data + z * copy.from.slice + y * copy.from.row,
+      std::memcpy(staged.get() + (z * height + y) * width, copy.from.data + z * copy.from.slice + y * copy.from.row,
                   width);
-  copy.from = {staged->data(), width, width * height};
+  copy.from = {staged.get(), width, width * height};
   copy.keep_alive = staged;
 }
 
@@ -80,7 +79,7 @@ LaunchError mismatch(runtime::Server& server, const runtime::KernelState& kernel
 }  // namespace
 
 bool Event::done() const { return state_->work.is_seen_to_end(); }
-Result<> Event::wait() const { return state_->server.wait({&state_->work, 1}); }
+Result<> Event::wait() const { return state_->server.wait({&state_->work, 1}, state_->epoch); }
 
 Result<std::chrono::nanoseconds> Event::since(const Event& start) const {
   if (!state_->timestamp || !start.state_->timestamp)
@@ -202,7 +201,7 @@ LaunchResult<> Stream::wait_for(const Stream& other) const {
 LaunchResult<void*> Stream::native_handle() const {
   HEDDLE_TRY(require_queue(*state_));
   if (runtime::in_host_function()) return IoError::WaitInHostFunction{};
-  return state_->queue->native_handle();
+  return state_->server.native_handle(*state_);
 }
 
 LaunchResult<> Stream::submit_native(std::function<LaunchResult<>(void*)> submit) const {
@@ -217,7 +216,7 @@ bool Stream::idle() const {
 Result<> Stream::synchronize() const {
   HEDDLE_TRY(require_queue(*state_));
   const runtime::Use work = all_work(*state_);
-  HEDDLE_TRY(state_->server.wait({&work, 1}));
+  HEDDLE_TRY(state_->server.wait({&work, 1}, state_->epoch));
   const std::lock_guard lock(state_->thrown->mutex);
   if (auto error = std::exchange(state_->thrown->error, std::nullopt))
     return Error(LaunchError(IoError(std::move(*error))));
@@ -232,7 +231,10 @@ Stream Stream::recorder(Device device) {
 
 LaunchResult<Graph> Stream::recorded() const {
   if (state_->queue) return IoError::UnsupportedIoOperation{"this stream does not record; use Stream::recorder"};
-  return Graph(std::make_shared<runtime::Recording>(state_->server.recorded(*state_)));
+  const auto recording = std::make_shared<runtime::Recording>(runtime::Recording{&state_->server});
+  state_->server.append(*recording, state_);
+  state_->server.finish(*recording);
+  return Graph(recording);
 }
 
 LaunchResult<> Stream::replay(const Graph& graph) const {

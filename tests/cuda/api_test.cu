@@ -82,6 +82,24 @@ TEST_F(Api, OnlyBlockingStreamsWaitForTheDefaultOne) {
   EXPECT_EQ(total_now(), 12);
 }
 
+TEST_F(Api, TheDefaultStreamWaitsForStreamsThatWereLongIdleOrAreDestroyed) {
+  int* flag = nullptr;
+  EXPECT_OK(cudaMallocHost(&flag, sizeof *flag));
+  for (const bool destroys : {false, false, true}) {
+    for (int i = 0; i < 3; ++i) EXPECT_OK(cudaStreamSynchronize(nullptr));
+    cudaEvent_t behind = nullptr;
+    EXPECT_OK(cudaEventCreate(&behind));
+    *flag = 0;
+    await<<<1, 1, 0, stream>>>(flag);
+    if (destroys) EXPECT_OK(cudaStreamDestroy(stream));
+    for (int i = 0; i < 3; ++i) EXPECT_EQ(cudaStreamQuery(nullptr), cudaErrorNotReady);
+    EXPECT_OK(cudaEventRecord(behind));
+    EXPECT_EQ(cudaEventQuery(behind), cudaErrorNotReady);
+    __atomic_store_n(flag, 1, __ATOMIC_SEQ_CST);
+    EXPECT_OK(cudaEventSynchronize(behind));
+  }
+}
+
 TEST_F(Api, DevicesHaveTheirOwnVariablesAndCopyToEachOther) {
   int devices = 0, can_access = 0;
   EXPECT_OK(cudaGetDeviceCount(&devices));

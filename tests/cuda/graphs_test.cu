@@ -263,6 +263,35 @@ TEST_F(Graphs, AllocateAndFree) {
   EXPECT_EQ(used, 0U);
 }
 
+TEST_F(Graphs, ReuseTheSmallestMemoryThatIsFreedBeforeThem) {
+  const auto allocate = [&](size_t bytes, const Nodes& after) {
+    cudaMemAllocNodeParams asked{};
+    asked.poolProps.allocType = cudaMemAllocationTypePinned;
+    asked.poolProps.location.type = cudaMemLocationTypeDevice;
+    asked.bytesize = bytes;
+    EXPECT_OK(cudaGraphAddMemAllocNode(&node, graph, after.data(), after.size(), &asked));
+    return asked.dptr;
+  };
+  const auto release = [&](void* memory) {
+    const cudaGraphNode_t last = node;
+    EXPECT_OK(cudaGraphAddMemFreeNode(&node, graph, &last, 1, memory));
+    return node;
+  };
+  void *const large = allocate(2000, {}), *const small = allocate(1000, {node});
+  const cudaGraphNode_t large_freed = release(large);
+  cudaGraphNode_t last = release(small);
+  for (int i = 0; i < 100; ++i) last = add_digit(graph, 0, {last});
+
+  const auto is_new = [&](const void* memory) { return memory != small && memory != large; };
+  EXPECT_TRUE(is_new(allocate(500, {})));
+  EXPECT_TRUE(is_new(allocate(3000, {last})));
+  EXPECT_EQ(allocate(500, {large_freed}), large);
+  release(large);
+  EXPECT_EQ(allocate(500, {last, node}), small);
+  EXPECT_EQ(allocate(500, {node}), large);
+  EXPECT_TRUE(is_new(allocate(500, {node})));
+}
+
 TEST_F(Graphs, KernelsSteerLoopsAndBranches) {
   int* left = device_zeros<int>(2);
   const int counts[] = {4, 3};

@@ -526,8 +526,9 @@ TEST(BatchLength, IsAWholeNumberOfPeriods) {
 class Replay : public Backend {
  protected:
   /// Returns how many graphs ran in the last of several rounds of launches, whose arguments all differ.
-  int graphs_in_last_round(bool replay) {
+  int graphs_in_last_round(bool replay, bool may_batch = true) {
     const Gpu gpu(device(0, replay));
+    if (!may_batch) gpu.queue->forgo_batching();
     int value = 0, before = 0;
     for (int round = 0; round < 3; ++round) {
       before = driver->graph_launches;
@@ -549,6 +550,8 @@ TEST_F(Replay, IsOffUnlessAskedFor) {
   EXPECT_FALSE(Settings().gpu_replay);
   EXPECT_EQ(graphs_in_last_round(false), 0);
 }
+
+TEST_F(Replay, LeavesAQueueThatForgoesBatching) { EXPECT_EQ(graphs_in_last_round(true, false), 0); }
 
 TEST_F(Replay, KeepsAGraphThatMeasuresFaster) { EXPECT_EQ(graphs_in_last_round(true), 8); }
 

@@ -221,6 +221,20 @@ TEST_F(Launches, AfterAFaultEveryErrorNamesItsKernel) {
   EXPECT_EQ(stream.launch(increment(), kOneThread, nullptr).error().find<KernelFault>()->kernel, "crash");
 }
 
+TEST_F(Launches, WorkThatAFaultCancelledIsNoSuccessAfterAReset) {
+  const Buffer<int> data = zeros(4);
+  Future<int> cancelled = [&] {
+    const Gate gate(stream);
+    stream.launch(crash(), kOneThread).value();
+    return stream.read(data);
+  }();
+  EXPECT_FALSE(stream.synchronize());
+  device.reset().value();
+  EXPECT_NE(std::move(cancelled).get().error().find<IoError::InvalidHandle>(), nullptr);
+  EXPECT_FALSE(stream.synchronize());
+  EXPECT_TRUE(new_stream().synchronize());
+}
+
 TEST_F(Launches, ReachPinnedManagedAndRegisteredMemory) {
   alignas(4096) static std::array<int, 1024> own;
   const auto registration = device.pin(std::as_writable_bytes(std::span(own))).value();

@@ -6,6 +6,7 @@
 #include <csetjmp>
 #include <csignal>
 #include <fstream>
+#include <random>
 #include <thread>
 
 #include "fixture.hpp"
@@ -39,6 +40,51 @@ TEST_F(Cpu, RunsEachBlockOnce) {
     stream.launch(count, {grid, 32}, seen).value();
     EXPECT_EQ(contents(seen), std::vector(grid.volume(), 1));
   }
+}
+
+TEST_F(Cpu, CopiesAndFillsOfEveryShapeWriteJustTheirBytes) {
+  std::minstd_rand random(7);
+  const auto strides_for = [&](const Extent& extent) {
+    const std::size_t row = extent.x + random() % 2 * (random() % 9);
+    return Strides{row, row * extent.y + random() % 2 * (random() % 9)};
+  };
+  // The first ones span several pieces, and the last of those is too large for any cache.
+  std::vector<Extent> extents{{3, 5000, 3}, {300'000, 2, 2}, {1, 1, 20'000}, {1'000'003, 35, 2}};
+  for (std::size_t width = 1; width < 400; ++width)
+    extents.emplace_back(width % 80 + 1, random() % 3 + 1, random() % 3 + 1);
+  for (const Extent& extent : extents) {
+    const Strides to = strides_for(extent), from = strides_for(extent);
+    std::vector<std::uint8_t> source(from.slice * extent.z), actual(to.slice * extent.z + 2, 255);
+    for (std::size_t i = 0; i < source.size(); ++i) source[i] = i % 251;
+    std::vector<std::uint8_t> expected = actual;
+    const auto check = [&](auto write_row) {
+      for (std::size_t z = 0; z < extent.z; ++z)
+        for (std::size_t y = 0; y < extent.y; ++y)
+          write_row(&expected[1 + z * to.slice + y * to.row], &source[z * from.slice + y * from.row]);
+      stream.synchronize().value();
+      EXPECT_TRUE(actual == expected) << extent.x << " x " << extent.y << " x " << extent.z;
+    };
+    const auto inner = View<std::uint8_t>::untracked(std::span(actual).subspan(1));
+    stream.copy(inner, to, View<std::uint8_t>::untracked(source), from, extent).value();
+    check([&](std::uint8_t* row, const std::uint8_t* original) { std::memcpy(row, original, extent.x); });
+    stream.fill_bytes(inner, to, extent, 252).value();
+    check([&](std::uint8_t* row, const std::uint8_t*) { std::memset(row, 252, extent.x); });
+  }
+}
+
+TEST_F(Cpu, AChainOfWaitsMayBeLongerThanAStackIsDeep) {
+  const Buffer<int> count = zeros(1);
+  Gate gate(stream);
+  Stream last = stream;
+  for (int i = 0; i < 50'000; ++i) {
+    const Stream next = new_stream();
+    next.wait_for(std::exchange(last, next)).value();
+  }
+  last.launch(increment(), kOneThread, count.data()).value();
+  EXPECT_FALSE(last.idle());
+  gate.open();
+  last.synchronize().value();
+  EXPECT_EQ(contents(count), std::vector{1});
 }
 
 TEST_F(Cpu, WorkRunsWithoutAnyoneWaiting) {

@@ -49,18 +49,26 @@ class Machine {
   std::atomic<std::size_t> colours_ = 0;
 };
 
+/// Rounds up to whole huge pages if at least half of the last is used: one of those is touched faster than the small
+/// pages that it replaces.
+std::size_t with_last_page_huge(std::size_t bytes) {
+  return bytes % Mapping::kHugePage >= Mapping::kHugePage / 2 ? detail::round_up(bytes, Mapping::kHugePage) : bytes;
+}
+
 class CpuAllocation final : public backend::Allocation {
  public:
   /// Programs that stray just outside a buffer get away with it on a GPU, so there is a margin on both sides.
   static constexpr std::size_t kMargin = 4096;
 
-  /// Takes over `bytes` that have been spent. `data()` is null if the system refuses.
+  /// `data()` is null if there is not that much memory.
   CpuAllocation(Machine& machine, std::size_t bytes, MemoryKind kind)
-      : machine_(machine),
-        bytes_(bytes),
-        offset_(kMargin + machine.next_cache_colour()),
-        mapping_(offset_ + bytes + kMargin, Mapping::Pages::Huge,
-                 kind == MemoryKind::Pinned ? Mapping::Use::HostData : Mapping::Use::DeviceData) {}
+      : machine_(machine), offset_(kMargin + machine.next_cache_colour()) {
+    const std::size_t margins = offset_ + kMargin, generous = with_last_page_huge(bytes + margins) - margins;
+    bytes_ = machine.spend(generous) ? generous : generous != bytes && machine.spend(bytes) ? bytes : 0;
+    if (bytes_ == 0) return;
+    mapping_.reserve(bytes_ + margins, Mapping::Pages::Huge,
+                     kind == MemoryKind::Pinned ? Mapping::Use::HostData : Mapping::Use::DeviceData);
+  }
   ~CpuAllocation() override { machine_.refund(bytes_); }
 
   std::byte* data() const override { return mapping_ ? mapping_.data() + offset_ : nullptr; }
@@ -76,7 +84,8 @@ class CpuAllocation final : public backend::Allocation {
 
  private:
   Machine& machine_;
-  std::size_t bytes_, offset_;
+  std::size_t bytes_ = 0;  ///< What has been spent on it.
+  std::size_t offset_;
   Mapping mapping_;
   std::shared_ptr<const os::SharedPages> shared_;
 };
@@ -92,7 +101,6 @@ class CpuBackend final : public backend::Backend {
 
   LaunchResult<std::unique_ptr<backend::Allocation>> allocate(std::size_t bytes, MemoryKind kind) override {
     if (checker()) return bytes <= free_bytes() / 2 ? checker()->allocate(bytes, kind) : nullptr;
-    if (!machine_.spend(bytes)) return nullptr;
     auto allocation = std::make_unique<CpuAllocation>(machine_, bytes, kind);
     if (!allocation->data()) return nullptr;
     return allocation;

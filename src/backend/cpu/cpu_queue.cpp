@@ -39,7 +39,6 @@ CpuQueue::~CpuQueue() { CpuQueue::acknowledge(UINT64_MAX); }
 
 LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
   KernelRun run = static_cast<const CpuFunction*>(launch.function)->plan(launch, device_.resources());
-
   run.threads = scheduler_.threads();
   run.nested = &nested_;
 
@@ -65,11 +64,11 @@ LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
   return submit(run);
 }
 
-LaunchResult<> CpuQueue::copy(const backend::Copy& copy) { return submit(copy); }
-LaunchResult<> CpuQueue::fill(const backend::Fill& fill) { return submit(fill); }
+LaunchResult<> CpuQueue::copy(const backend::Copy& copy) { return submit(with_joined_rows(copy)); }
+LaunchResult<> CpuQueue::fill(const backend::Fill& fill) { return submit(with_joined_rows(fill)); }
 
 LaunchResult<> CpuQueue::call(std::function<void()> function) {
-  if (scheduler_.start_host_function_thread()) return submit(std::move(function));
+  if (scheduler_.host_thread().start()) return submit(std::move(function));
   return LaunchError::Unknown{"no thread could be started for host functions; raise the process's limit on threads",
                               Backtrace::capture()};
 }
@@ -199,12 +198,19 @@ bool CpuQueue::begin(Command& command, Finisher finisher) {
   if (const auto* copy = std::get_if<backend::Copy>(&action)) return open(count_pieces(copy->extent), false);
   if (const auto* fill = std::get_if<backend::Fill>(&action)) return open(count_pieces(fill->extent), false);
   if (const auto* point = std::get_if<QueuePoint>(&action)) return scheduler_.block(*this, *point);
-  if (auto* function = std::get_if<std::function<void()>>(&action)) {
-    scheduler_.post_host_function(*this, std::exchange(*function, nullptr));
+  if (std::holds_alternative<std::function<void()>>(action)) {
+    scheduler_.host_thread().post([self = shared_from_this()] { self->run_host_function(); });
     return true;
   }
   std::get<std::shared_ptr<Timestamp>>(action)->time = std::chrono::steady_clock::now();
   return false;
+}
+
+void CpuQueue::run_host_function() {
+  note_start();
+  // What it owns is dropped before the command counts as ended.
+  std::exchange(std::get<std::function<void()>>(current_->action), nullptr)();
+  complete(Finisher::Leaves);
 }
 
 bool CpuQueue::begin_nested(Finisher finisher) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <variant>
 
 #include "backend/cpu/check/checker.hpp"
@@ -71,6 +72,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   bool begin(Command& command, Finisher finisher);
   /// Goes on with the next piece that the current command's kernels queued. False if none is left.
   bool begin_nested(Finisher finisher);
+  void run_host_function();
   /// Called by each thread that takes up the current command.
   void note_start() const {
     using Clock = backend::Interval::Clock;
@@ -113,7 +115,7 @@ class CpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   std::atomic<unsigned> suspended_blocks_ = 0, turns_before_new_block_ = 0;
   std::atomic<Position> wake_at_ = UINT64_MAX;  ///< The earliest position that a caller or another queue sleeps on.
   QueuePoint blocker_;
-  std::vector<std::shared_ptr<CpuQueue>> dependants_;
+  std::multimap<Position, std::shared_ptr<CpuQueue>> dependants_;  ///< By the position that they wait for.
   Position submitted_at_last_tick_ = 0;
 };
 

@@ -76,7 +76,8 @@ void Scheduler::add_to_list(CpuQueue& queue) {
 void Scheduler::refresh(Hand& hand) {
   if (hand.list_version == list_version_.load()) return;
   const std::lock_guard lock(mutex_);
-  hand.queues = list_;
+  if (hand.list_version < last_shrunk_) hand.queues.clear();
+  hand.queues.insert(hand.queues.end(), list_.begin() + std::ssize(hand.queues), list_.end());
   hand.list_version = list_version_;
 }
 
@@ -111,30 +112,34 @@ bool Scheduler::block(CpuQueue& queue, const QueuePoint& point) {
   const std::lock_guard lock(mutex_);
   lower(point.queue->wake_at_, point.position);
   if (point.queue->reached(point.position)) return false;
-  point.queue->dependants_.push_back(queue.shared_from_this());
+  point.queue->dependants_.emplace(point.position, queue.shared_from_this());
   queue.blocker_ = point;
   queue.blocked_ = true;
   return true;
 }
 
 void Scheduler::wake_waiters(CpuQueue& queue) {
-  std::vector<std::shared_ptr<CpuQueue>> released;
+  // Completing one wait may end the next, along any number of queues, so only the outermost call completes them.
+  thread_local std::vector<std::shared_ptr<CpuQueue>>* outermost = nullptr;
+  std::vector<std::shared_ptr<CpuQueue>> own;
+  std::vector<std::shared_ptr<CpuQueue>>& released = outermost ? *outermost : own;
   {
     const std::lock_guard lock(mutex_);
-    queue.wake_at_ = UINT64_MAX;  // Callers that sleep on set it again.
-    std::erase_if(queue.dependants_, [&](const std::shared_ptr<CpuQueue>& dependant) {
-      if (!queue.reached(dependant->blocker_.position)) {
-        lower(queue.wake_at_, dependant->blocker_.position);
-        return false;
-      }
-      dependant->blocker_ = {};
-      dependant->blocked_ = false;
-      released.push_back(dependant);
-      return true;
-    });
-    crew_->callers.notify_all();
+    auto& dependants = queue.dependants_;
+    while (!dependants.empty() && queue.reached(dependants.begin()->first)) {
+      CpuQueue& dependant = *released.emplace_back(std::move(dependants.extract(dependants.begin()).mapped()));
+      dependant.blocker_ = {};
+      dependant.blocked_ = false;
+    }
+    queue.wake_at_ = dependants.empty() ? UINT64_MAX : dependants.begin()->first;
+    // Callers that sleep on lower it again.
+    if (std::ranges::count(crew_->sleepers, &queue) != 0) crew_->callers.notify_all();
   }
-  for (const auto& dependant : released) dependant->complete(CpuQueue::Finisher::Leaves);
+  if (own.empty()) return;
+  outermost = &own;
+  // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile.
+  for (std::size_t i = 0; i < own.size(); ++i) std::exchange(own[i], nullptr)->complete(CpuQueue::Finisher::Leaves);
+  outermost = nullptr;
 }
 
 // Working
@@ -285,47 +290,60 @@ void Scheduler::leave_seat() {
   crew.seat = nullptr;
   if (crew.sleeping_callers == 0) return;
   const std::lock_guard lock(mutex_);
-  crew.callers.notify_all();
+  if (std::ranges::any_of(crew.sleepers, [](const CpuQueue* queue) { return could_help(*queue); }))
+    crew.callers.notify_all();
+}
+
+bool Scheduler::could_help(const CpuQueue& queue) {
+  return queue.work_.unclaimed() != 0 && queue.suspended_blocks_ == 0;
 }
 
 /// Runs only what `position` depends on: anything else could keep the caller long after its wait is over.
 void Scheduler::help(CpuQueue& queue, Position position) {
   Hand& hand = crew_->seat_hand;
   Spin spin;
+  std::vector<QueuePoint> blockers;
   while (!queue.reached(position)) {
-    const QueuePoint blocker = queue.blocked_ ? root_blocker(queue) : QueuePoint();
-    CpuQueue& needed = blocker.queue ? *blocker.queue : queue;
+    if (queue.blocked_ || !blockers.empty()) trace_blockers(queue, blockers);
+    CpuQueue& needed = blockers.empty() ? queue : *blockers.back().queue;
     if (!has_own_threads()) {
       run_anything(hand);
     } else if (needed.suspended_blocks_ != 0) {
       // A polling block may depend on anything at all.
       crew_->reserve_wants_seat = true;
       return;
-    } else if (run_command(needed, hand, blocker.queue ? blocker.position : position) != Outcome::Nothing) {
+    } else if (run_command(needed, hand, blockers.empty() ? position : blockers.back().position) != Outcome::Nothing) {
       spin.restart();
-    } else if (!spin.pause(blocker.queue ? 1us : 0us)) {
+    } else if (!spin.pause(blockers.empty() ? 0us : 1us)) {
       return;
     }
   }
 }
 
-QueuePoint Scheduler::root_blocker(CpuQueue& queue) {
+/// Brings `chain` up to date: `queue` waits for its first point, each point for the next, and the last for no other.
+void Scheduler::trace_blockers(CpuQueue& queue, std::vector<QueuePoint>& chain) {
+  const auto is_reached = [](const QueuePoint& point) { return point.queue->reached(point.position); };
+  while (!chain.empty() && is_reached(chain.back())) chain.pop_back();
+  const CpuQueue* last = chain.empty() ? &queue : chain.back().queue.get();
+  if (!last->blocked_) return;
   const std::lock_guard lock(mutex_);
-  const QueuePoint* root = &queue.blocker_;
-  // A queue that has reached its point may already wait for this one in turn.
-  while (root->queue && root->queue->blocked_ && !root->queue->reached(root->position)) root = &root->queue->blocker_;
-  return *root;
+  // A queue that has reached its point may already wait for an earlier one of the chain in turn.
+  if (!chain.empty() && is_reached(chain.back())) return;
+  for (; last->blocked_ && !is_reached(last->blocker_); last = chain.back().queue.get())
+    chain.push_back(last->blocker_);
 }
 
 void Scheduler::sleep_until_useful(CpuQueue& queue, Position position) {
   std::unique_lock lock(mutex_);
-  ++crew_->sleeping_callers;
-  crew_->callers.wait(lock, [&] {
+  Crew& crew = *crew_;
+  ++crew.sleeping_callers;
+  crew.sleepers.push_back(&queue);
+  crew.callers.wait(lock, [&] {
     lower(queue.wake_at_, position);
-    return queue.reached(position) ||
-           (!crew_->seat.load() && queue.work_.unclaimed() != 0 && queue.suspended_blocks_ == 0);
+    return queue.reached(position) || (!crew.seat.load() && could_help(queue));
   });
-  --crew_->sleeping_callers;
+  crew.sleepers.erase(std::ranges::find(crew.sleepers, &queue));
+  --crew.sleeping_callers;
 }
 
 // Our own threads
@@ -390,38 +408,12 @@ bool Scheduler::tick() {
     queue->listed_ = !queue->idle_;
     return !queue->listed_;
   });
-  if (dropped != 0) ++list_version_;
+  if (dropped != 0) last_shrunk_ = ++list_version_;
   if (!overdue) return false;
   wake_workers(1);
   if (take_seat(this)) return true;
   crew_->reserve_wants_seat = true;
   return false;
-}
-
-bool Scheduler::start_host_function_thread() {
-  const std::lock_guard lock(mutex_);
-  if (!crew_->host_thread_started)
-    crew_->host_thread_started = start_background_thread("heddle-host", [this] { host_function_main(); });
-  return crew_->host_thread_started;
-}
-
-void Scheduler::post_host_function(CpuQueue& queue, std::function<void()> function) {
-  const std::lock_guard lock(mutex_);
-  crew_->host_functions.push_back({queue.shared_from_this(), std::move(function)});
-  crew_->host.notify_one();
-}
-
-void Scheduler::host_function_main() {
-  for (Crew& crew = *crew_;;) {
-    std::unique_lock lock(mutex_);
-    crew.host.wait(lock, [&] { return !crew.host_functions.empty(); });
-    HostFunction next = std::move(crew.host_functions.front());
-    crew.host_functions.pop_front();
-    lock.unlock();
-    next.queue->note_start();
-    std::exchange(next.function, nullptr)();
-    next.queue->complete(CpuQueue::Finisher::Leaves);
-  }
 }
 
 // Forking and exiting
@@ -440,7 +432,7 @@ void Scheduler::restart_in_child() {
   crew_ = new Crew;  // The old one is in whatever state its threads left it, so it is not destroyed.
   for (const auto& queue : list_) queue->abandon();
   list_.clear();
-  ++list_version_;
+  last_shrunk_ = ++list_version_;
   mutex_.unlock();
 }
 

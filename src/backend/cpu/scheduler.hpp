@@ -1,11 +1,11 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <map>
 #include <mutex>
 
 #include "backend/cpu/cpu_queue.hpp"
+#include "backend/cpu/host_thread.hpp"
 
 namespace heddle::cpu {
 
@@ -35,10 +35,7 @@ class Scheduler {
   void wake_waiters(CpuQueue& queue);
   void wait(CpuQueue& queue, Position position);
 
-  /// Host functions may block, so they have a thread of their own. False if it cannot be started.
-  bool start_host_function_thread();
-  /// Runs `function`, then completes the current command of `queue`.
-  void post_host_function(CpuQueue& queue, std::function<void()> function);
+  HostThread& host_thread() { return crew_->host_thread; }
 
  private:
   enum class Outcome { Nothing, Ran, Suspended };
@@ -55,20 +52,17 @@ class Scheduler {
     std::shared_ptr<CpuQueue> queue;
     std::unique_ptr<Executor> executor;
   };
-  struct HostFunction {
-    std::shared_ptr<CpuQueue> queue;
-    std::function<void()> function;
-  };
   /// All that concerns which threads exist. A forked child starts with a new one.
   struct Crew {
-    std::condition_variable workers, reserve, callers, host;
+    std::condition_variable workers, reserve, callers;
     std::atomic<unsigned> spinning_workers = 0, sleeping_workers = 0, sleeping_callers = 0;
     unsigned worker_wakeups = 0;
-    bool started = false, host_thread_started = false;
+    bool started = false;
+    std::vector<const CpuQueue*> sleepers;  ///< What each sleeping caller waits for.
     std::multimap<BlockOrder, Suspended> suspended;
     BlockOrder last_resumed;
     std::atomic<bool> any_suspended = false;
-    std::deque<HostFunction> host_functions;
+    HostThread host_thread;
 
     /// The queue that the seated caller waits for, or the scheduler itself for the reserve, or null.
     alignas(CpuQueue::kCacheLine) std::atomic<const void*> seat = nullptr;
@@ -89,13 +83,13 @@ class Scheduler {
   bool take_seat(const void* occupant);
   void leave_seat();
   void help(CpuQueue& queue, Position position);
-  QueuePoint root_blocker(CpuQueue& queue);
+  void trace_blockers(CpuQueue& queue, std::vector<QueuePoint>& chain);
+  static bool could_help(const CpuQueue& queue);
   void sleep_until_useful(CpuQueue& queue, Position position);
 
   void worker_main(unsigned number);
   void reserve_main();
   bool tick();
-  void host_function_main();
 
   /// Waits until every queue is idle. False if that takes longer than `patience`.
   bool drain(std::chrono::milliseconds patience);
@@ -107,6 +101,7 @@ class Scheduler {
   Crew* crew_ = new Crew;
   alignas(CpuQueue::kCacheLine) std::mutex mutex_;
   std::vector<std::shared_ptr<CpuQueue>> list_;  ///< Every queue that is not idle, and some that lately were not.
+  std::uint64_t last_shrunk_ = 0;                ///< The latest version of the list that lost a queue.
   std::vector<std::unique_ptr<Executor>> spare_executors_;
 };
 

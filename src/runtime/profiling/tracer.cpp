@@ -152,7 +152,7 @@ LaunchResult<> Server::enqueue_timed(StreamState& stream, std::span<const Operat
   constexpr const char* kCopies[2][2] = {{"copy on host", "copy from device"}, {"copy to device", "copy on device"}};
   const auto is_here = [&](const void* pointer) {
     return pool(MemoryKind::Device).holds(pointer) || pool(MemoryKind::Managed).holds(pointer) ||
-           loaded_variable_around(pointer);
+           modules_.variable_around(pointer);
   };
   for (const Operation& operation : run) {
     if (std::holds_alternative<std::monostate>(operation.action)) continue;

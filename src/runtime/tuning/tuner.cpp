@@ -1,12 +1,12 @@
+// Launches the best candidate, and races them when the ledger does not know which that is.
 #include <algorithm>
 #include <numeric>
 
-#include "core/fork.hpp"
 #include "core/format.hpp"
 #include "runtime/server.hpp"
 #include "runtime/tuning/footprint.hpp"
+#include "runtime/tuning/ledger.hpp"
 #include "runtime/tuning/race.hpp"
-#include "runtime/tuning/results.hpp"
 
 namespace heddle {
 namespace runtime {
@@ -15,31 +15,15 @@ namespace {
 using detail::Candidate;
 using detail::TunedCall;
 using Basis = Choice::Basis;
-template <class T = void>
-using Tuned = Result<T, AutotuneError>;
-
-std::mutex& new_lock() {
-  auto* const mutex = new std::mutex;
-  hold_across_fork(*mutex);
-  return *mutex;
-}
-
-/// Guards what changes in every tuner. Nothing that waits or takes another lock is called under it.
-std::mutex& state_lock() {
-  static std::mutex& mutex = new_lock();
-  return mutex;
-}
+using tuning::Entry;
+using tuning::Ranking;
+using tuning::Tuned;
 
 /// Races would disturb each other's times. A host function never takes it, since its holder may wait for one. It is
 /// made after the locks that its holder takes, as on_fork asks.
 std::mutex& timing_lock() {
-  static std::mutex& mutex = new_lock();
+  static std::mutex& mutex = tuning::new_lock();
   return mutex;
-}
-
-Problem rounded(Problem problem) {
-  for (std::uint64_t* size : {&problem.x, &problem.y, &problem.z}) *size = tuning::rounded(*size);
-  return problem;
 }
 
 AutotuneError as_tuning_error(const Error& error) {
@@ -50,79 +34,6 @@ AutotuneError as_tuning_error(const Error& error) {
   return LaunchError(LaunchError::Unknown{error.message(), Backtrace::capture()});
 }
 
-Tuned<std::optional<LaunchConfig>> config_of(const Candidate& candidate, const Problem& problem) try {
-  return candidate.configure(problem);
-} catch (const std::exception& exception) {
-  return AutotuneError::Unknown{candidate.name,
-                                formatted("choosing its launch threw an exception: {}", exception.what())};
-}
-
-tuning::Identity identity_of(const Candidate& candidate, Device device, const Problem& bucket) {
-  tuning::Identity identity{tuning::as_utf8(candidate.name), "", ""};
-  if (candidate.kernel) identity.code = server_of(device).fingerprint(candidate.kernel->state()).value_or("");
-  if (const std::optional<LaunchConfig> config = config_of(candidate, bucket).value_or(std::nullopt)) {
-    const auto& [grid, block, shared_bytes] = *config;
-    identity.launch = formatted("grid {}x{}x{}, block {}x{}x{}, {} shared bytes", grid.x, grid.y, grid.z, block.x,
-                                block.y, block.z, shared_bytes);
-  }
-  return identity;
-}
-
-std::string identity_of(const DeviceProperties& device) {
-  return tuning::as_utf8(formatted("{}, {}, compute {}.{}, {} multiprocessors", device.name, device.instruction_set,
-                                   device.compute_major, device.compute_minor, device.multiprocessors));
-}
-
-struct Ranking {
-  std::vector<Standing> standings;  ///< In the order of the candidates.
-  /// Those to try, best first. Ones that were never timed come last, since they may suit other sizes of the bucket.
-  std::vector<std::size_t> order;
-};
-
-/// What is known of one bucket of problems on one device.
-struct Entry {
-  Device device;
-  Problem bucket;
-  tuning::Key key = {};
-  std::vector<tuning::Identity> identities = {};
-  tuning::Records recalled = {};
-  Ranking untuned = {};  ///< From `recalled` alone.
-  std::unique_ptr<Entry> next = nullptr;
-
-  // The rest changes after the entry is listed. `settled` is written once, before its flag.
-  Ranking settled = {};
-  std::atomic<bool> is_settled = false;
-  // These spare calls that cannot be tuned from finding that out each time.
-  std::atomic<bool> needs_timing = false, variables_hold_pointers = false;
-  std::atomic<std::uint64_t> bytes_that_did_not_fit = 0;
-};
-
-/// Their indices. Of equals, the earlier comes first.
-std::vector<std::size_t> best_first(const std::vector<Standing>& standings) {
-  std::vector<std::size_t> order(standings.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](std::size_t i) { return std::pair(standings[i].time.value_or(tuning::Duration::max()), i); });
-  return order;
-}
-
-bool is_wrong(const Standing& standing) {
-  return standing.error && standing.error->find<AutotuneError::WrongResults>();
-}
-
-/// Completes `standings` from `records`.
-Ranking ranking_of(const Entry& entry, const tuning::Records& records, std::vector<Standing> standings) {
-  for (std::size_t i = 0; i < standings.size(); ++i) {
-    const tuning::Record* record = tuning::find(records, entry.identities[i]);
-    if (record) standings[i].time = record->time;
-    if (record && !record->time)
-      standings[i].error = AutotuneError::WrongResults{standings[i].name, record->reference, record->difference};
-  }
-  std::vector<std::size_t> order = best_first(standings);
-  std::erase_if(order, [&](std::size_t i) { return is_wrong(standings[i]); });
-  return {std::move(standings), std::move(order)};
-}
-
 }  // namespace
 
 class TunerState {
@@ -131,112 +42,19 @@ class TunerState {
       : name_(tuning::as_utf8(name)), candidates_(std::move(candidates)), options_(options) {}
 
   Tuned<Choice> launch(const Stream& stream, const TunedCall& call) {
-    const Problem bucket = rounded(call.problem);
-    Entry* const entry = find(stream.device(), bucket);
-    if (entry && entry->is_settled.load(std::memory_order_acquire)) [[likely]]
-      return launch_best(stream, call, entry->settled, Basis::Remembered);
-    return launch_unsettled(stream, call, entry ? *entry : add_entry(stream.device(), bucket));
+    Entry& entry = ledger_.entry_for(stream.device(), call.problem);
+    if (entry.is_settled.load(std::memory_order_acquire)) [[likely]]
+      return launch_best(stream, call, entry.settled, Basis::Remembered);
+    return launch_unsettled(stream, call, entry);
   }
 
-  std::vector<Standing> standings(Device device, const Problem& problem) {
-    const Entry* const entry = find(device, rounded(problem));
-    if (!entry || !entry->is_settled) return {};
-    std::vector<Standing> all;
-    for (const std::size_t i : best_first(entry->settled.standings)) all.push_back(entry->settled.standings[i]);
-    return all;
-  }
-
-  tuning::Results results() const {
-    const std::lock_guard lock(state_lock());
-    return results_;
-  }
-
-  Tuned<> take(const Tuned<tuning::Results>& results) {
-    if (!results) return results.error();
-    const std::lock_guard lock(state_lock());
-    for (const auto& [key, records] : *results)
-      if (key.tuner == name_) results_[key] = tuning::merged(records, results_[key]);
-    return {};
-  }
+  tuning::Ledger& ledger() { return ledger_; }
 
  private:
-  /// A hash table's chain, which is read without a lock. Entries are only ever added, at the front.
-  struct Chain {
-    std::atomic<Entry*> first = nullptr;
-    std::unique_ptr<Entry> owner;
-  };
-
-  Chain& chain_of(const Problem& bucket) {
-    const std::uint64_t mixed = 49 * std::bit_width(bucket.x) + 7 * std::bit_width(bucket.y) + std::bit_width(bucket.z);
-    return chains_[(mixed + 31 * bucket.kind) % chains_.size()];
-  }
-
-  Entry* find(Device device, const Problem& bucket) {
-    Entry* entry = chain_of(bucket).first.load(std::memory_order_acquire);
-    while (entry && (entry->device != device || entry->bucket != bucket)) entry = entry->next.get();
-    return entry;
-  }
-
-  std::vector<Standing> blank_standings() const {
-    std::vector<Standing> standings;
-    standings.reserve(candidates_.size());
-    for (const Candidate& candidate : candidates_) standings.push_back({candidate.name});
-    return standings;
-  }
-
-  /// Results that were held to another tolerance, or to other code, say nothing of these candidates.
-  std::string check_of(const std::vector<tuning::Identity>& identities) const {
-    if (!options_.check) return "";
-    const auto reference = std::ranges::find_if(
-        identities, [](const tuning::Identity& each) { return !each.code.empty() && !each.launch.empty(); });
-    return formatted("relative {}, absolute {}, against {}", options_.check->relative, options_.check->absolute,
-                     reference == identities.end() ? "none" : reference->code);
-  }
-
-  Entry& add_entry(Device device, const Problem& bucket) {
-    auto entry = std::make_unique<Entry>(device, bucket);
-    for (const Candidate& candidate : candidates_) entry->identities.push_back(identity_of(candidate, device, bucket));
-    entry->key = {name_,
-                  identity_of(device.properties()),
-                  {bucket.x, bucket.y, bucket.z},
-                  bucket.kind,
-                  check_of(entry->identities)};
-    const tuning::Records cached = options_.use_cache ? tuning::from_cache(entry->key) : tuning::Records();
-
-    const std::lock_guard lock(state_lock());
-    if (Entry* other = find(device, bucket)) return *other;
-    // Loaded results come first, unless the cache knows more of the candidates.
-    const auto coverage = [&](const tuning::Records& records) {
-      return std::ranges::count_if(entry->identities, [&](const auto& each) { return tuning::find(records, each); });
-    };
-    const auto loaded = results_.find(entry->key);
-    entry->recalled =
-        loaded != results_.end() && coverage(loaded->second) >= coverage(cached) ? loaded->second : cached;
-    // What was known of a candidate before it was edited would otherwise pile up.
-    std::erase_if(entry->recalled, [&](const tuning::Record& record) {
-      return std::ranges::count(entry->identities, record.identity.name, &tuning::Identity::name) != 0 &&
-             std::ranges::count(entry->identities, record.identity) == 0;
-    });
-    entry->untuned = ranking_of(*entry, entry->recalled, blank_standings());
-    Chain& chain = chain_of(bucket);
-    entry->next = std::move(chain.owner);
-    chain.owner = std::move(entry);
-    chain.first.store(chain.owner.get(), std::memory_order_release);
-    return *chain.owner;
-  }
-
-  void settle(Entry& entry, const tuning::Records& records, std::vector<Standing> standings) {
-    const std::lock_guard lock(state_lock());
-    if (entry.is_settled) return;
-    if (!records.empty()) results_[entry.key] = tuning::merged(results_[entry.key], records);
-    entry.settled = ranking_of(entry, records, std::move(standings));
-    entry.is_settled = true;
-  }
-
   Tuned<> attempt(const Stream& stream, const TunedCall& call, std::size_t index) const {
     const Candidate& candidate = candidates_[index];
     if (!candidate.kernel) return candidate.kernel.error();
-    const Tuned<std::optional<LaunchConfig>> config = config_of(candidate, call.problem);
+    const Tuned<std::optional<LaunchConfig>> config = tuning::config_of(candidate, call.problem);
     if (!config) return config.error();
     if (!*config) return AutotuneError::Skip{candidate.name};
     HEDDLE_TRY(stream.submit(*candidate.kernel, **config, call.arguments));
@@ -257,7 +75,7 @@ class TunerState {
       rejected.push_back({candidates_[index].name, std::move(launched.error())});
     }
     for (const Standing& standing : ranking.standings)
-      if (is_wrong(standing)) rejected.push_back({standing.name, *standing.error});
+      if (tuning::is_wrong(standing)) rejected.push_back({standing.name, *standing.error});
     return AutotuneError::NoValidKernelFound{std::move(rejected)};
   }
 
@@ -286,7 +104,7 @@ class TunerState {
 
     // A recorder tells which can launch. Those that are new race against the best of the others.
     const Stream recorder = Stream::recorder(entry.device);
-    std::vector<Standing> standings = blank_standings();
+    std::vector<Standing> standings = ledger_.blank_standings();
     std::vector<std::size_t> valid, racers;
     for (const std::size_t index : entry.untuned.order) {
       if (Tuned<> recorded = attempt(recorder, call, index); !recorded) {
@@ -299,7 +117,7 @@ class TunerState {
     }
     if (valid.empty()) return launch_best(stream, call, entry.untuned, Basis::Remembered);
     if (entry.untuned.standings[racers.back()].time) {
-      settle(entry, entry.recalled, std::move(standings));
+      ledger_.settle(entry, entry.recalled, std::move(standings));
       return launch_best(stream, call, entry.settled, Basis::Remembered);
     }
     entry.needs_timing = true;
@@ -348,7 +166,7 @@ class TunerState {
     if (!fresh) return fresh.error();
     const tuning::Records records = tuning::merged(entry.recalled, *fresh);
     if (options_.use_cache) tuning::put_in_cache(entry.key, records);
-    settle(entry, records, std::move(standings));
+    ledger_.settle(entry, records, std::move(standings));
     return Basis::Timed;
   }
 
@@ -417,8 +235,7 @@ class TunerState {
   const std::string name_;
   const std::vector<Candidate> candidates_;
   const TuningOptions options_;
-  std::array<Chain, 64> chains_;
-  tuning::Results results_;  ///< All that was loaded or settled.
+  tuning::Ledger ledger_{name_, candidates_, options_};
   std::atomic<bool> told_of_pointers_ = false;
 };
 
@@ -432,15 +249,17 @@ Result<Choice, AutotuneError> AnyTuner::submit(const Stream& stream, const detai
 }
 
 std::vector<Standing> AnyTuner::standings(Device device, const Problem& problem) const {
-  return state_->standings(device, problem);
+  return state_->ledger().standings(device, problem);
 }
 
 Result<void, AutotuneError> AnyTuner::save(const std::string& path) const {
-  return tuning::add_to_file(path, state_->results());
+  return tuning::add_to_file(path, state_->ledger().results());
 }
-Result<void, AutotuneError> AnyTuner::load(const std::string& path) const { return state_->take(tuning::read(path)); }
+Result<void, AutotuneError> AnyTuner::load(const std::string& path) const {
+  return state_->ledger().take(tuning::read(path));
+}
 Result<void, AutotuneError> AnyTuner::load_text(std::string_view text) const {
-  return state_->take(tuning::parse(text, ""));
+  return state_->ledger().take(tuning::parse(text, ""));
 }
 
 }  // namespace heddle
