@@ -30,7 +30,7 @@ void add_variants(VectorVariants& result, Function& kernel, const KernelTraits& 
     GangAnalysis analysis(split.regions, tile, target);
     const Gang& gang = analysis.gang;
     // A gather may walk down a column, and then the block's own shape is what keeps its lines in the cache.
-    const bool sweeps_rows = split.regions.size() == 1 && traits.reads_thread_y && !traits.uses_shared_memory &&
+    const bool sweeps_rows = split.regions.size() == 1 && traits.reads_thread_y && !split.finishes_tiles &&
                              !is_general && !split.swaps_axes && analysis.slow_spots.empty();
     if (result.variants.empty())
       result.remarks = analysis.obstacle ? std::vector{*analysis.obstacle} : std::move(analysis.slow_spots);

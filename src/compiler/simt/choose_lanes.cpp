@@ -79,6 +79,7 @@ double carried_words(const RegionTree& kernel, const Divergence& divergence) {
 /// Vector operations, and the cycles of the longest chain among them, with those in loops counted several times.
 struct Work {
   double operations = 0, latency = 0;
+  double scalar_operations = 0;  ///< What a gang does once, however many lanes it has.
 };
 
 Work estimate_work(const RegionTree& kernel, const Divergence& divergence) {
@@ -91,8 +92,10 @@ Work estimate_work(const RegionTree& kernel, const Divergence& divergence) {
     for (const Instruction& instruction : *block) {
       const Value* address = getLoadStorePointerOperand(&instruction);
       if (divergence[address ? address : &instruction].is_uniform() ||
-          (!address && divergence[&instruction].has_bases()))
+          (!address && divergence[&instruction].has_bases())) {
+        if (!divergence[&instruction].is_uniform()) work.scalar_operations += instruction.isIntDivRem() ? 2 * kDivisionLatency : 0.5;
         continue;
+      }
       Type* type = address ? getLoadStoreType(&instruction) : instruction.getType();
       if (type->isVoidTy() || isa<GetElementPtrInst>(instruction)) continue;
       double latency = isa<PHINode, BitCastInst>(instruction) ? 0 : 1;
@@ -157,7 +160,7 @@ unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, co
   if (work.operations < kShortThread && runs_straight_through(kernel) &&
       divergence.shapes().row_lanes() >= 2 * per_register) {
     const auto registers =
-        PowerOf2Ceil(static_cast<uint64_t>(std::ceil(kWorthwhileGang / std::max(work.operations, 1.0))));
+        PowerOf2Ceil(static_cast<uint64_t>(std::ceil(std::max(kWorthwhileGang, 2 * work.scalar_operations) / std::max(work.operations, 1.0))));
     lanes = std::min<unsigned>(lanes, std::max<uint64_t>(registers, 2) * per_register);
   }
   const unsigned size = kernel.function().getInstructionCount();

@@ -15,11 +15,11 @@ namespace {
 constexpr unsigned kTurnsPerYield = 8;
 
 /// The processor prefetches across jumps of less than a page by itself.
-bool skips(const Instruction& access, const Loop& loop, const Divergence& divergence) {
-  const Value* address = getLoadStorePointerOperand(&access);
+bool skips(const Instruction& access, const Loop& loop, const Divergence& divergence, double least = kPageBytes) {
+ const Value* address = getLoadStorePointerOperand(&access);
   if (!address || is_exclusive(address)) return false;
   const Shape shape = divergence[address];
-  return shape.has_bases() && shape.stride != 0 && std::abs(shape.stride) <= 32 && step_of(address, loop) >= kPageBytes;
+  return shape.has_bases() && shape.stride != 0 && std::abs(shape.stride) <= 32 && step_of(address, loop) >= least;
 }
 
 bool is_cut(const Instruction& instruction) {
@@ -74,6 +74,13 @@ SmallVector<SkippingLoop> find_skipping_loops(const RegionTree& kernel, const Di
       found.push_back({loop->getHeader(), loop->getLoopLatch(), find_steps(addresses, *loop, divergence)});
   }
   return found;
+}
+
+bool walks_columns(const RegionTree& kernel, const Divergence& divergence) {
+  return any_of(instructions(kernel.function()), [&](const Instruction& access) {
+    const Loop* loop = kernel.loop_of(access.getParent());
+    return loop && skips(access, *loop, divergence, 4 * kCacheLineBytes);
+  });
 }
 
 void interleave_loop(const SkippingLoop& loop) {

@@ -19,4 +19,7 @@ llvm::SmallVector<SkippingLoop> find_skipping_loops(const RegionTree& kernel, co
 /// order. A gang whose lanes have parted just goes on. Leaves the loop's analyses out of date.
 void interleave_loop(const SkippingLoop& loop);
 
+/// Whether some loop takes a short piece of each of many rows.
+bool walks_columns(const RegionTree& kernel, const Divergence& divergence);
+
 }  // namespace heddle::compiler

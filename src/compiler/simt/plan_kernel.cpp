@@ -173,7 +173,7 @@ GangAnalysis::GangAnalysis(const Regions& regions, Gang tile, const Target& targ
 }
 
 SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Target& target, const Launches& launches,
-                         ArrayRef<KnownArgument> arguments) {
+                         ArrayRef<KnownArgument> arguments) : finishes_tiles(traits.uses_shared_memory) {
   ValueToValueMapTy copies;
   Function& copy = *CloneFunction(&kernel, copies);
   SmallVector<ArgumentCondition> conditions = find_conditions(kernel, arguments);
@@ -238,9 +238,7 @@ SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Tar
     const bool has_merged = merge_fields(whole->tree(), whole->divergence(), general ? nullptr : &conditions);
     if (!conditions.empty()) accepts = create_argument_test(kernel, conditions);
     if (has_merged) analyse();
-    // Other kernels are run a row of threads at a time, through all the blocks.
-    const bool finishes_tiles =
-        traits.uses_shared_memory || !find_skipping_loops(whole->tree(), whole->divergence()).empty();
+    finishes_tiles |= walks_columns(whole->tree(), whole->divergence());
     if (!general && traits.reads_thread_y && finishes_tiles) prefetch_rows(whole->tree(), whole->divergence());
     reorder(*whole, target, /*is_only_gang=*/block && block->x * block->y * block->z <= lanes);
     private_bytes = place_private_arrays(copy, lanes, private_bytes);

@@ -46,6 +46,8 @@ class SplitKernel {
   llvm::SmallVector<Gang> tiles;
   /// For a known block: its threadIdx.y runs across the lanes, and the code calls that x.
   bool swaps_axes = false;
+  /// A block's rows have data in common. Otherwise it may be faster to run a row of threads through all the blocks.
+  bool finishes_tiles;
   uint64_t private_bytes = 0;  ///< What a gang needs at GangPrivate.
   /// If set, the code is only for the launches whose arguments this function accepts.
   llvm::Function* accepts = nullptr;
