@@ -82,6 +82,7 @@ add_library(
   simt/traits.cpp
   simt/unroll_runs.cpp
   simt/vectors.cpp
+  simt/warp_totals.cpp
   simt/widen_atomics.cpp
   simt/widen_calls.cpp
   simt/widen_checks.cpp

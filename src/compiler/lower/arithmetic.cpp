@@ -30,7 +30,9 @@ void clamp(Instruction* shift) {
 
 Instruction* contractible_product(Value* value) {
   auto* product = dyn_cast<Instruction>(value);
-  return product && product->getOpcode() == Instruction::FMul && product->hasAllowContract() ? product : nullptr;
+  if (!product || product->getOpcode() != Instruction::FMul || !product->hasAllowContract()) return nullptr;
+  // Two lanes that exchange their products must get the same sum.
+  return any_of(product->users(), IsaPred<BitCastInst>) ? nullptr : product;
 }
 
 void fuse(BinaryOperator* sum) {

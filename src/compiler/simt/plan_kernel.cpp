@@ -17,6 +17,7 @@
 #include "compiler/simt/slow_spots.hpp"
 #include "compiler/simt/split_barriers.hpp"
 #include "compiler/simt/unroll_runs.hpp"
+#include "compiler/simt/warp_totals.hpp"
 #include "compiler/simt/widen_memory.hpp"
 
 namespace heddle::compiler {
@@ -194,6 +195,7 @@ SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Tar
   }
   relax_polling_loops(copy, /*yields=*/true);
   expose_quotients(copy);
+  expose_warp_totals(copy);
   narrow_indices(copy);
 
   std::optional<WholeKernel> whole;
