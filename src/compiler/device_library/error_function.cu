@@ -1,7 +1,36 @@
-// The error function of a float, and the normal distribution.
+// The error function of a float, the normal distribution, and their inverses.
 #include "single_precision.hpp"
 
 using namespace heddle::device;
+
+namespace {
+
+/// The x at or above 0 with erf(x) = `inner` and erfc(x) = `outer`, to a float's precision.
+HEDDLE_INLINE double invert_erf(double inner, double outer) {
+  // x / inner is smooth in w, and far out it is nearly the root of w.
+  const double w = -__nv_log(outer * (1 + inner));
+  if (w < 4) {
+    return inner * polynomial(w - 2, 1.3772152115, 0.24976816318, -0.0019681398806, -0.0016924650318, 0.0002159257167,
+                              7.8721934149e-06, -4.8639315134e-06, 2.1559556854e-07, 6.581608705e-08);
+  }
+  const double root = __builtin_sqrt(w);
+  return inner * root *
+         polynomial(1 / root - 0.3, 0.9503077395, -0.18591246404, 0.1676750824, 0.68775900721, 2.1615651188,
+                    13.129835524, -20.900124072, -355.11461131, -21.126741233, 6926.7964257, 2004.3917696,
+                    -85673.610654, -15026.434226, 484299.22409);
+}
+
+HEDDLE_INLINE double invert_erfc(double y) {
+  return __builtin_copysign(invert_erf(__builtin_fabs(1 - y), y > 1 ? 2 - y : y), 1 - y);
+}
+
+}  // namespace
+
+__device__ float __nv_erfinvf(float y) {
+  return __builtin_copysignf(invert_erf(__builtin_fabs(y), 1 - __builtin_fabs(y)), y);
+}
+__device__ float __nv_erfcinvf(float y) { return invert_erfc(y); }
+__device__ float __nv_normcdfinvf(float y) { return 0 - 1.4142135623730951 * invert_erfc(2.0 * y); }
 
 __device__ float __nv_erff(float x) {
   const float size = at_most(__builtin_fabsf(x), 4.0f);

@@ -18,9 +18,6 @@ using namespace heddle::device;
   __device__ float __nv_##name##f(float x) { return static_cast<float>(__nv_##name(x)); }
 #define HEDDLE_SPECIAL_DOUBLE(name) \
   __device__ double __nv_##name(double x) { return __heddle::special::name<Libm>(x); }
-#define HEDDLE_SPECIAL(name)  \
-  HEDDLE_SPECIAL_DOUBLE(name) \
-  HEDDLE_THROUGH_DOUBLE(name)
 
 namespace {
 
@@ -71,11 +68,12 @@ HEDDLE_UNARY_LIBM(HEDDLE_UNARY)
 HEDDLE_BINARY_LIBM(HEDDLE_BINARY)
 
 HEDDLE_SPECIAL_DOUBLE(cospi)
-HEDDLE_SPECIAL(erfcinv)
-HEDDLE_SPECIAL(erfcx)
-HEDDLE_SPECIAL(erfinv)
+HEDDLE_SPECIAL_DOUBLE(erfcinv)
+HEDDLE_SPECIAL_DOUBLE(erfcx)
+HEDDLE_THROUGH_DOUBLE(erfcx)
+HEDDLE_SPECIAL_DOUBLE(erfinv)
 HEDDLE_SPECIAL_DOUBLE(normcdf)
-HEDDLE_SPECIAL(normcdfinv)
+HEDDLE_SPECIAL_DOUBLE(normcdfinv)
 HEDDLE_SPECIAL_DOUBLE(rcbrt)
 HEDDLE_SPECIAL_DOUBLE(sinpi)
 
