@@ -72,6 +72,8 @@ std::string swap(const std::string& address, const std::string& expected) {
 TEST(Polling, FindsLoopsThatWait) {
   EXPECT_TRUE(polls("%seen = load volatile i32, ptr %p"));
   EXPECT_TRUE(polls("%seen = atomicrmw add ptr %p, i32 0 monotonic"));
+  EXPECT_TRUE(polls("%seen = atomicrmw add ptr %p, i32 %n monotonic"));
+  EXPECT_TRUE(polls("%slot = getelementptr i32, ptr %p, i32 %turn\n%seen = atomicrmw or ptr %slot, i32 0 monotonic"));
   EXPECT_TRUE(polls("%seen = atomicrmw xchg ptr %p, i32 1 monotonic"));
   EXPECT_TRUE(polls(swap("%p", "0")));
   EXPECT_TRUE(polls("%slot = getelementptr i32, ptr %p, i32 %last\n" + swap("%slot", "0")));

@@ -115,8 +115,10 @@ class LoopInspector {
       const bool counts =
           update->getOperation() == AtomicRMWInst::Add || update->getOperation() == AtomicRMWInst::UIncWrap;
       const bool takes_ticket =
-          counts && !is_undone && !PatternMatch::match(update->getValOperand(), PatternMatch::m_Zero());
-      return takes_ticket || moves_on(read);
+          counts && !is_undone && isKnownNonZero(update->getValOperand(), SimplifyQuery(read.getDataLayout()));
+      // As in `atomicOr(&flags[i++ % 4], 0)`.
+      const bool only_reads = PatternMatch::match(update->getValOperand(), PatternMatch::m_Zero());
+      return takes_ticket || (!only_reads && moves_on(read));
     }
     return any_instruction([&](Instruction& other) {
       auto* swap = dyn_cast<AtomicCmpXchgInst>(&other);
