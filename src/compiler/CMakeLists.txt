@@ -21,6 +21,7 @@ add_library(
   emit/machine.cpp
   emit/lower_masked_stores.cpp
   emit/sink_gather_addresses.cpp
+  emit/skip_idle_atomics.cpp
   emit/thread_mode.cpp
   emit/variant.cpp
   emit/vector_mode.cpp
@@ -57,6 +58,7 @@ add_library(
   simt/divergence.cpp
   simt/divide_once.cpp
   simt/exclusive_memory.cpp
+  simt/find_tallies.cpp
   simt/fix_distances.cpp
   simt/frame.cpp
   simt/gang_values.cpp
@@ -79,6 +81,7 @@ add_library(
   simt/shape.cpp
   simt/slow_spots.cpp
   simt/split_barriers.cpp
+  simt/tally_table.cpp
   simt/traits.cpp
   simt/unroll_runs.cpp
   simt/vectors.cpp

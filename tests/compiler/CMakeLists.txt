@@ -5,7 +5,8 @@ gtest_discover_tests(compiler_tests TEST_PREFIX compiler.)
 
 include(../support/cuda_programs.cmake)
 foreach(cpu native baseline)
-  heddle_cuda_program(lock_step_${cpu} SOURCES known_blocks_test.cu lock_step_test.cu FLAGS --cpu=${cpu}
+  heddle_cuda_program(lock_step_${cpu} SOURCES atomics_test.cu known_blocks_test.cu lock_step_test.cu 
+                      FLAGS --cpu=${cpu} -std=c++20 --extended-lambda
                       LIBRARIES $<TARGET_FILE:GTest::gtest_main> $<TARGET_FILE:GTest::gtest>)
   add_test(NAME compiler.lock_step_${cpu} COMMAND ${CMAKE_CURRENT_BINARY_DIR}/lock_step_${cpu})
 endforeach()

@@ -1,41 +1,12 @@
 // Kernels whose launches name their blocks, so that they get code for those alone. Each is checked against the host.
-#include <gtest/gtest.h>
-
 #include <algorithm>
 #include <climits>
 #include <cmath>
 #include <functional>
-#include <numeric>
-#include <vector>
+
+#include "counting.hpp"
 
 namespace {
-
-/// Managed memory that starts as 0, 1, 2, ...
-class Counting {
- public:
-  explicit Counting(int count) : count_(count) {
-    cudaMallocManaged(&data_, count * sizeof(int));
-    std::iota(data_, data_ + count, 0);
-  }
-  ~Counting() { cudaFree(data_); }
-
-  int* data() const { return data_; }
-  std::vector<int> result() const {
-    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-    return {data_, data_ + count_};
-  }
-
- private:
-  int* data_ = nullptr;
-  int count_;
-};
-
-template <class Function>
-std::vector<int> tabulate(int count, Function element) {
-  std::vector<int> values(count);
-  for (int i = 0; i < count; ++i) values[i] = element(i);
-  return values;
-}
 
 __global__ void note_shape(int* out) { out[threadIdx.y * blockDim.x + threadIdx.x] = 100 * blockDim.x + blockDim.y; }
 
@@ -209,6 +180,32 @@ TEST(KnownBlocks, OneCallOfAMathFunctionServesBothArms) {
     const int seconds = i % 3 == 0 ? 2 : 1;
     EXPECT_NEAR(sums[i], (4 - seconds) * std::log(p) + seconds * 2 * std::log(1 - p), 1e-13) << i;
   }
+}
+
+template <int kBits>
+__global__ void shift_out(int* out) {
+#pragma clang diagnostic ignored "-Wshift-count-overflow"
+  out[1] <<= kBits;
+  out[2] = -out[2] >> kBits;
+}
+
+TEST(KnownArguments, AConstantShiftMayExceedTheWidth) {
+  const Counting out(3);
+  shift_out<40><<<1, 1>>>(out.data());
+  EXPECT_EQ(out.result(), (std::vector{0, 0, -1}));
+}
+
+__global__ void share_of_warp(int* data) {
+  int total = data[threadIdx.x], partial = total;
+  for (int distance = 16; distance > 0; distance /= 2) total += __shfl_xor_sync(~0u, total, distance);
+  for (int distance = 8; distance > 0; distance /= 2) partial = max(partial, __shfl_xor_sync(~0u, partial, distance));
+  data[threadIdx.x] = 100 * total + partial;
+}
+
+TEST(KnownBlocks, OnlyAWholeButterflyGivesEveryLaneTheSameTotal) {
+  const Counting data(64);
+  share_of_warp<<<1, 64>>>(data.data());
+  EXPECT_EQ(data.result(), tabulate(64, [](int i) { return 100 * (496 + i / 32 * 1024) + (i | 15); }));
 }
 
 }  // namespace

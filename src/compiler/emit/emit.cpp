@@ -11,6 +11,7 @@
 #include "compiler/emit/lower_masked_stores.hpp"
 #include "compiler/emit/machine.hpp"
 #include "compiler/emit/sink_gather_addresses.hpp"
+#include "compiler/emit/skip_idle_atomics.hpp"
 #include "compiler/emit/thread_mode.hpp"
 #include "compiler/emit/vector_mode.hpp"
 #include "compiler/emit/widen_masks.hpp"
@@ -120,6 +121,7 @@ tl::expected<TargetObject, Diagnostic> emit(Module& module, const ProgramInfo& p
     if (!function.hasFnAttribute(kVectorCodeAttribute)) suspend_at_meetings(function);
     bind_context(function);
     expand_arithmetic(function);
+    skip_idle_atomics(function);
   }
   dump(module, "variants");
 

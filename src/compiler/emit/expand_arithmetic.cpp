@@ -1,7 +1,6 @@
 #include "compiler/emit/expand_arithmetic.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include <cmath>
 
@@ -82,34 +81,12 @@ void expand_conversion(IntrinsicInst* conversion) {
   replace(conversion, result);
 }
 
-/// The processor has no such instruction, and most updates of a minimum or a maximum change nothing. Those then need no
-/// lock, and leave the cache line shared.
-void skip_idle_update(AtomicRMWInst* update) {
-  const bool is_extremum = is_contained(
-      {AtomicRMWInst::Min, AtomicRMWInst::Max, AtomicRMWInst::UMin, AtomicRMWInst::UMax}, update->getOperation());
-  if (!is_extremum || update->getOrdering() != AtomicOrdering::Monotonic || update->isVolatile()) return;
-  Builder builder(update);
-  LoadInst* seen = builder.CreateAlignedLoad(update->getType(), update->getPointerOperand(), update->getAlign());
-  seen->setAtomic(AtomicOrdering::Monotonic);
-  Value* changes = builder.CreateICmpNE(
-      buildAtomicRMWValue(update->getOperation(), builder, seen, builder.CreateFreeze(update->getValOperand())), seen);
-  Instruction* locked = SplitBlockAndInsertIfThen(changes, update->getIterator(), /*Unreachable=*/false);
-  builder.SetInsertPoint(update);
-  PHINode* old = builder.CreatePHI(update->getType(), 2);
-  update->replaceAllUsesWith(old);
-  update->moveBefore(locked->getIterator());
-  old->addIncoming(seen, seen->getParent());
-  old->addIncoming(update, update->getParent());
-}
-
 }  // namespace
 
 void expand_arithmetic(Function& function) {
   for (Instruction* instruction : collect(function)) {
     if (instruction->isIntDivRem()) {
       expand_division(cast<BinaryOperator>(instruction));
-    } else if (auto* update = dyn_cast<AtomicRMWInst>(instruction)) {
-      skip_idle_update(update);
     } else if (auto* call = dyn_cast<IntrinsicInst>(instruction); call && call->getType()->isVectorTy()) {
       if (is_contained({Intrinsic::fptosi_sat, Intrinsic::fptoui_sat}, call->getIntrinsicID())) expand_conversion(call);
     }

@@ -36,6 +36,8 @@ void add_variants(VectorVariants& result, Function& kernel, const KernelTraits& 
       result.remarks = analysis.obstacle ? std::vector{*analysis.obstacle} : std::move(analysis.slow_spots);
     if (analysis.obstacle) continue;
 
+    const bool may_tally = target.specialises && !is_general && !traits.polls && !traits.asserts;
+    const auto tallies = may_tally ? find_tallies(split.regions, analysis.divergence) : SmallVector<Tally, 0>();
     Variant& variant = result.variants.emplace_back();
     variant.entry = create_block_loop(kernel, name_of(gang, block), [&](Builder& builder, BlockLoop for_each_block) {
       const KernelPlan plan{split.regions,
@@ -44,7 +46,8 @@ void add_variants(VectorVariants& result, Function& kernel, const KernelTraits& 
                             by_block,
                             split.private_bytes,
                             sweeps_rows,
-                            /*copies_for_full_gangs=*/target.specialises && !is_general};
+                            /*copies_for_full_gangs=*/target.specialises && !is_general,
+                            tallies};
       const ScratchSize scratch = schedule_gangs(builder, target, plan, for_each_block);
       variant.table.scratch_bytes_per_block = scratch.per_block;
       variant.table.scratch_bytes_per_gang = scratch.per_gang;

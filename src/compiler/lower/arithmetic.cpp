@@ -15,6 +15,11 @@ void saturate(CastInst* conversion) {
   replace(conversion, builder.CreateTrunc(builder.CreateIntrinsic(converted, id, conversion->getOperand(0)), type));
 }
 
+bool is_within_width(Value* amount) {
+  const unsigned width = amount->getType()->getScalarSizeInBits();
+  return PatternMatch::match(amount, PatternMatch::m_SpecificInt_ICMP(ICmpInst::ICMP_ULT, APInt(width, width)));
+}
+
 void clamp(Instruction* shift) {
   Builder builder(shift);
   Type* type = shift->getType();
@@ -57,7 +62,7 @@ void define_overflow(Function& function) {
   for (Instruction* instruction : collect(function)) {
     if (isa<FPToSIInst, FPToUIInst>(instruction)) {
       saturate(cast<CastInst>(instruction));
-    } else if (instruction->isShift() && !isa<Constant>(instruction->getOperand(1))) {
+    } else if (instruction->isShift() && !is_within_width(instruction->getOperand(1))) {
       clamp(instruction);
     }
   }

@@ -93,7 +93,8 @@ Work estimate_work(const RegionTree& kernel, const Divergence& divergence) {
       const Value* address = getLoadStorePointerOperand(&instruction);
       if (divergence[address ? address : &instruction].is_uniform() ||
           (!address && divergence[&instruction].has_bases())) {
-        if (!divergence[&instruction].is_uniform()) work.scalar_operations += instruction.isIntDivRem() ? 2 * kDivisionLatency : 0.5;
+        if (!divergence[&instruction].is_uniform())
+          work.scalar_operations += instruction.isIntDivRem() ? 2 * kDivisionLatency : 0.5;
         continue;
       }
       Type* type = address ? getLoadStoreType(&instruction) : instruction.getType();
@@ -159,8 +160,8 @@ unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, co
   // Short gangs follow fewer rows of memory at once, and fewer of them have an edge.
   if (work.operations < kShortThread && runs_straight_through(kernel) &&
       divergence.shapes().row_lanes() >= 2 * per_register) {
-    const auto registers =
-        PowerOf2Ceil(static_cast<uint64_t>(std::ceil(std::max(kWorthwhileGang, 2 * work.scalar_operations) / std::max(work.operations, 1.0))));
+    const auto registers = PowerOf2Ceil(static_cast<uint64_t>(
+        std::ceil(std::max(kWorthwhileGang, 2 * work.scalar_operations) / std::max(work.operations, 1.0))));
     lanes = std::min<unsigned>(lanes, std::max<uint64_t>(registers, 2) * per_register);
   }
   const unsigned size = kernel.function().getInstructionCount();

@@ -16,7 +16,7 @@ constexpr unsigned kTurnsPerYield = 8;
 
 /// The processor prefetches across jumps of less than a page by itself.
 bool skips(const Instruction& access, const Loop& loop, const Divergence& divergence, double least = kPageBytes) {
- const Value* address = getLoadStorePointerOperand(&access);
+  const Value* address = getLoadStorePointerOperand(&access);
   if (!address || is_exclusive(address)) return false;
   const Shape shape = divergence[address];
   return shape.has_bases() && shape.stride != 0 && std::abs(shape.stride) <= 32 && step_of(address, loop) >= least;

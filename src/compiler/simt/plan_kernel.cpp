@@ -174,7 +174,8 @@ GangAnalysis::GangAnalysis(const Regions& regions, Gang tile, const Target& targ
 }
 
 SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Target& target, const Launches& launches,
-                         ArrayRef<KnownArgument> arguments) : finishes_tiles(traits.uses_shared_memory) {
+                         ArrayRef<KnownArgument> arguments)
+    : finishes_tiles(traits.uses_shared_memory) {
   ValueToValueMapTy copies;
   Function& copy = *CloneFunction(&kernel, copies);
   SmallVector<ArgumentCondition> conditions = find_conditions(kernel, arguments);

@@ -15,6 +15,8 @@ namespace {
 /// No barrier leads to the first region, so its number also stands for having ended.
 constexpr unsigned kEnded = 0;
 constexpr int64_t kNextRegionOffset = 8;
+/// The padding also starts each table in other cache sets.
+constexpr int64_t kTableSpace = TallyTable::kBytes + abi::kRegionAlignment;
 
 class Scheduler {
  public:
@@ -27,13 +29,21 @@ class Scheduler {
         frames_(values_, regions_, by_block_, status_bytes()),
         frame_bytes_(frames_.bytes() + plan.private_bytes),
         scratch_(load_context_pointer(builder, offsetof(abi::BlockContext, scratch))),
-        copies_for_full_gangs_(plan.copies_for_full_gangs) {}
+        copies_for_full_gangs_(plan.copies_for_full_gangs) {
+    for (const Tally& tally : plan.tallies) {
+      tables_.emplace_back(values_, tally, scratch_);
+      scratch_ = offset_by(builder, scratch_, kTableSpace);
+    }
+  }
 
   /// Of the two loops, one is over the blocks and the other runs its body once.
   ScratchSize run(BlockLoop around_block, BlockLoop around_row) {
     around_row_ = around_row;
     around_block([&] { splits() ? run_in_rounds() : run_together(); });
-    return has_barriers() ? ScratchSize{.per_gang = frame_bytes_} : ScratchSize{.per_block = frame_bytes_};
+    for (const TallyTable& table : tables_) table.pass_on();
+    ScratchSize size{.per_block = tables_.size() * kTableSpace};
+    (has_barriers() ? size.per_gang : size.per_block) += frame_bytes_;
+    return size;
   }
 
  private:
@@ -98,7 +108,7 @@ class Scheduler {
   /// `waits` notes the lanes that reach a barrier, and the region after it.
   void run_gang(const RegionTree& region, Value* frame, Mask mask, function_ref<void(Mask, unsigned)> waits) {
     frames_.restore_gang(region.function(), frame);
-    widen_region(values_, region, mask, copies_for_full_gangs_, [&](CallInst& suspend, Mask lanes) {
+    widen_region(values_, region, mask, copies_for_full_gangs_, tables_, [&](CallInst& suspend, Mask lanes) {
       frames_.save(suspend, lanes, frame);
       waits(lanes, next_region(suspend));
     });
@@ -216,6 +226,7 @@ class Scheduler {
   uint64_t frame_bytes_;
   Value* scratch_;
   bool copies_for_full_gangs_;
+  std::vector<TallyTable> tables_;
   BlockLoop around_row_;
 };
 

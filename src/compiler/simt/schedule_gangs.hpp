@@ -2,7 +2,7 @@
 
 #include "compiler/ir/flow.hpp"
 #include "compiler/ir/target.hpp"
-#include "compiler/simt/divergence.hpp"
+#include "compiler/simt/find_tallies.hpp"
 
 namespace heddle::compiler {
 
@@ -21,6 +21,7 @@ struct KernelPlan {
   bool sweeps_rows;
   /// Worth a second copy of the code, without masks.
   bool copies_for_full_gangs;
+  llvm::ArrayRef<Tally> tallies;
 };
 
 /// Emits the run of some blocks at the insertion point: each region in turn, for each gang in turn. Registers that are

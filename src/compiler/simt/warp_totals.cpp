@@ -21,7 +21,8 @@ struct Butterfly {
 
 Butterfly find_butterfly(Value* value) {
   auto* step = dyn_cast<Instruction>(value);
-  const bool has_two_operands = isa<BinaryOperator>(value) || (isa<IntrinsicInst>(value) && cast<CallInst>(value)->arg_size() == 2);
+  const bool has_two_operands =
+      isa<BinaryOperator>(value) || (isa<IntrinsicInst>(value) && cast<CallInst>(value)->arg_size() == 2);
   if (!has_two_operands || !step->isCommutative()) return {};
   for (const unsigned side : {0U, 1U}) {
     Value *own = step->getOperand(side), *other = without_cast(step->getOperand(1 - side)), *lane = nullptr;
@@ -29,7 +30,8 @@ Butterfly find_butterfly(Value* value) {
     auto* shuffle = cast<CallInst>(other);
     const APInt* flipped = nullptr;
     if (match(shuffle->getArgOperand(0), m_AllOnes()) && without_cast(shuffle->getArgOperand(1)) == without_cast(own) &&
-        match(shuffle->getArgOperand(2), m_Xor(m_Value(lane), m_Power2(flipped))) && primitive_of(lane) == Primitive::WarpLane) {
+        match(shuffle->getArgOperand(2), m_Xor(m_Value(lane), m_Power2(flipped))) &&
+        primitive_of(lane) == Primitive::WarpLane) {
       return {shuffle, find_butterfly(own).bits | flipped->getZExtValue()};
     }
   }
@@ -45,7 +47,8 @@ void expose_warp_totals(Function& kernel) {
     const SmallVector<Use*> uses(make_pointer_range(total->uses()));
     Builder builder(total->getNextNode());
     Value* word = builder.CreateBitCast(total, shuffle->getType());
-    Value* first = builder.CreateCall(shuffle->getCalledFunction(), {shuffle->getArgOperand(0), word, builder.getInt32(0)});
+    Value* first =
+        builder.CreateCall(shuffle->getCalledFunction(), {shuffle->getArgOperand(0), word, builder.getInt32(0)});
     first = builder.CreateBitCast(first, total->getType());
     for (Use* use : uses) use->set(first);
   }

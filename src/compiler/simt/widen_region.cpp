@@ -33,11 +33,13 @@ bool is_slow(const Instruction& instruction) {
 /// lanes and the values of its phis in variables, which the join picks up when its turn comes.
 class RegionEmitter {
  public:
-  RegionEmitter(GangValues& values, const RegionTree& tree, bool specialises, SuspendHandler suspend)
+  RegionEmitter(GangValues& values, const RegionTree& tree, bool specialises, ArrayRef<TallyTable> tables,
+                SuspendHandler suspend)
       : values_(values),
         builder_(values.builder),
         divergence_(values.divergence),
         tree_(tree),
+        tables_(tables),
         suspend_(suspend),
         warp_(values),
         copy_budget_(specialises ? kCopyFactor * tree.function().getInstructionCount() + kCopyAllowance : 0) {}
@@ -204,6 +206,9 @@ class RegionEmitter {
   void emit_block(BasicBlock& block, Mask mask) {
     for (Instruction& instruction : block) {
       if (instruction.getDebugLoc()) builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
+      for (const TallyTable& table : tables_) {
+        if (table.tally().guarded.contains(&instruction)) table.guard(instruction, mask);
+      }
       if (auto* store = dyn_cast<StoreInst>(&instruction)) {
         widen_store(values_, *store, mask);
       } else if (auto* branch = dyn_cast<BranchInst>(&instruction)) {
@@ -241,7 +246,9 @@ class RegionEmitter {
     } else if (auto* call = dyn_cast<CallInst>(&instruction)) {
       widen_call(values_, *call, mask);
     } else {
-      widen_atomic(values_, instruction, mask);
+      const auto* table =
+          find_if(tables_, [&](const TallyTable& own) { return own.tally().updates.contains(&instruction); });
+      widen_atomic(values_, instruction, mask, table == tables_.end() ? nullptr : table);
     }
   }
 
@@ -396,6 +403,7 @@ class RegionEmitter {
   Builder& builder_;
   const Divergence& divergence_;
   const RegionTree& tree_;
+  ArrayRef<TallyTable> tables_;
   SuspendHandler suspend_;
   WarpFunctions warp_;
   unsigned copy_budget_;
@@ -409,8 +417,9 @@ class RegionEmitter {
 
 }  // namespace
 
-void widen_region(GangValues& values, const RegionTree& region, Mask mask, bool specialises, SuspendHandler suspend) {
-  RegionEmitter(values, region, specialises, suspend).emit_hoping_for_all(region.root(), mask);
+void widen_region(GangValues& values, const RegionTree& region, Mask mask, bool specialises,
+                  ArrayRef<TallyTable> tables, SuspendHandler suspend) {
+  RegionEmitter(values, region, specialises, tables, suspend).emit_hoping_for_all(region.root(), mask);
 }
 
 }  // namespace heddle::compiler

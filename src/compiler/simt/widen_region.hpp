@@ -2,6 +2,7 @@
 
 #include "compiler/simt/gang_values.hpp"
 #include "compiler/simt/mask.hpp"
+#include "compiler/simt/tally_table.hpp"
 
 namespace heddle::compiler {
 
@@ -12,8 +13,9 @@ using SuspendHandler = llvm::function_ref<void(llvm::CallInst&, Mask)>;
 /// `mask` must not be empty.
 ///
 /// Uniform branches stay branches. The arms of a divergent one run in turn, under masks, and an arm that no lane takes
-/// is skipped; so any code that runs has a lane on. With `specialises`, code that accesses memory gets a second copy
+/// is skipped; so any code with effects has a lane on. With `specialises`, code that accesses memory gets a second copy
 /// without masks, for when every lane goes the same way.
-void widen_region(GangValues& values, const RegionTree& region, Mask mask, bool specialises, SuspendHandler suspend);
+void widen_region(GangValues& values, const RegionTree& region, Mask mask, bool specialises,
+                  llvm::ArrayRef<TallyTable> tables, SuspendHandler suspend);
 
 }  // namespace heddle::compiler
