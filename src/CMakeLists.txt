@@ -1,8 +1,5 @@
 # The runtime. The target `heddle` has its internal symbols too, for the tools and tests. Programs link one of the two
 # libraries at the end of this file. Whatever else it uses is header-only.
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Boost CONFIG REQUIRED)
 
 add_library(heddle STATIC
   core/background_thread.cpp

@@ -27,10 +27,6 @@ target_compile_definitions(heddlecc PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}" HEDDL
 target_link_libraries(heddlecc PRIVATE heddle_frontend)
 add_dependencies(heddlecc heddle_static heddle_shared heddle_launch_sites)
 
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 add_executable(heddle_tool heddle/calibration.cpp heddle/main.cpp heddle/reports.cpp heddle/run.cpp heddle/under_gdb.cpp)
 set_target_properties(heddle_tool PROPERTIES OUTPUT_NAME heddle)
 target_compile_definitions(heddle_tool PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")

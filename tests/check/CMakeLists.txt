@@ -1,6 +1,5 @@
 # What --check finds, and what it leaves alone.
 include(../support/cuda_programs.cmake)
-find_package(nlohmann_json REQUIRED)
 
 set(memory_sources memory_mistakes.cu ../support/cases.cpp)
 set(all_sources ${memory_sources} other_mistakes.cu no_mistakes.cu)

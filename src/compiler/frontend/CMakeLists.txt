@@ -1,5 +1,3 @@
-find_package(fmt REQUIRED)
-
 add_library(heddle_frontend STATIC command_line.cpp dependencies.cpp driver.cpp flags.cpp gpu_flags.cpp messages.cpp
                                    precompiled_header.cpp repairs.cpp toolchain.cpp words.cpp)
 target_sources(heddle_frontend PRIVATE device_link.cpp gpu_files.cpp managed_variables.cpp mpi_wrapper.cpp
