@@ -95,11 +95,6 @@ add_library(heddle STATIC
   cuda/capture_api.cpp
   cuda/context.cpp
   cuda/copy_api.cpp
-  cuda/cublas_api.cpp
-  cuda/cublas_gemm.cpp
-  cuda/curand_api.cpp
-  cuda/cusolver_api.cpp
-  cuda/cusparse_api.cpp
   cuda/device_api.cpp
   cuda/graph_api.cpp
   cuda/graph_launch_api.cpp
@@ -109,12 +104,20 @@ add_library(heddle STATIC
   cuda/hints.cpp
   cuda/images.cpp
   cuda/kernel_api.cpp
-  cuda/library_call.cpp
+  cuda/libraries/cublas_api.cpp
+  cuda/libraries/cublas_gemm.cpp
+  cuda/libraries/cublas_lu.cpp
+  cuda/libraries/cublas_matrices.cpp
+  cuda/libraries/cublas_vectors.cpp
+  cuda/libraries/curand_api.cpp
+  cuda/libraries/cusolver_api.cpp
+  cuda/libraries/cusparse_api.cpp
+  cuda/libraries/library_call.cpp
+  cuda/libraries/routine.cpp
   cuda/mpi_api.cpp
   cuda/nvtx_api.cpp
   cuda/per_thread_api.cpp
   cuda/pool_api.cpp
-  cuda/routine.cpp
   cuda/sharing_api.cpp
   cuda/status.cpp
   cuda/stream_api.cpp

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "cuda/context.hpp"
-#include "cuda/library_call.hpp"
+#include "cuda/libraries/library_call.hpp"
 
 namespace heddle::cuda {
 namespace {

@@ -1,6 +1,6 @@
 // cuSPARSE's generic SpMV and SpMM. The descriptors are Heddle's own on both devices.
 #include "backend/cpu/cpu_blas.hpp"
-#include "cuda/library_call.hpp"
+#include "cuda/libraries/library_call.hpp"
 
 struct cusparseContext : heddle::cuda::LibraryHandle {
   using LibraryHandle::LibraryHandle;

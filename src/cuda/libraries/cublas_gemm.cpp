@@ -1,7 +1,7 @@
 // cuBLAS's general products, and its routines whose types are given at run time. BLAS has only float and double, so a
 // narrower type is widened to one of those, and the result is rounded once.
 #define HEDDLE_WITHOUT_OVERLOADS  // So that each name has one type.
-#include "cuda/cublas.hpp"
+#include "cuda/libraries/cublas.hpp"
 
 namespace heddle::cuda {
 namespace {

@@ -1,7 +1,7 @@
 // cuSOLVER's dense routines. On the CPU, LAPACK is given a workspace of its own, and the program's goes unused.
 #include <cmath>
 
-#include "cuda/routine.hpp"
+#include "cuda/libraries/routine.hpp"
 
 struct cusolverDnContext : heddle::cuda::LibraryHandle {
   using LibraryHandle::LibraryHandle;

@@ -1,4 +1,4 @@
-#include "cuda/routine.hpp"
+#include "cuda/libraries/routine.hpp"
 
 #include <numeric>
 

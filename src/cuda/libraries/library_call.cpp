@@ -1,4 +1,4 @@
-#include "cuda/library_call.hpp"
+#include "cuda/libraries/library_call.hpp"
 
 #include <cublas_v2.h>
 
@@ -71,6 +71,12 @@ class LibraryHandle::Native {
     work(*handle_);
   }
 
+  /// The program may destroy a stream once it has set another.
+  void leave_stream() {
+    const std::lock_guard lock(mutex_);
+    handle_->use_stream(nullptr);
+  }
+
  private:
   const LibraryKind kind_;
   const std::unique_ptr<MathHandle> handle_;
@@ -96,6 +102,7 @@ LibraryHandle::LibraryHandle(LibraryKind kind, std::unique_ptr<MathHandle> nativ
 
 void LibraryHandle::set_stream(cudaStream_t handle) {
   LockedContext()->streams.find(handle, device_);
+  if (native_ && handle != stream_) native_->leave_stream();
   stream_ = handle;
 }
 

@@ -11,7 +11,7 @@
 
 #include "backend/cpu/blas_library.hpp"
 #include "backend/cpu/cpu_blas.hpp"
-#include "cuda/library_call.hpp"
+#include "cuda/libraries/library_call.hpp"
 
 namespace heddle::cuda {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/routine.hpp"
+#include "cuda/libraries/routine.hpp"
 
 struct cublasContext : heddle::cuda::LibraryHandle {
   using LibraryHandle::LibraryHandle;
