@@ -6,7 +6,7 @@
 
 #include "device_language.h"
 
-/// The CPU's device library has this and libdevice does not, so a kernel that calls it has no GPU code.
+/// heddlecc defines it for each kind of device.
 extern "C" __device__ void __nv_heddle_grid_sync();
 
 namespace cooperative_groups {
@@ -79,7 +79,8 @@ struct split_barrier {
 
 class thread_block : public details::split_barrier<thread_block> {
  public:
-  __HEDDLE_DEVICE_MEMBER static void sync() { __syncthreads(); }
+  /// Unlike `__syncthreads`, it lets a warp's threads arrive from different branches.
+  __HEDDLE_DEVICE_MEMBER static void sync() { __nvvm_barrier_sync(0); }
   __HEDDLE_DEVICE_MEMBER static unsigned thread_rank() { return details::linear<unsigned>(threadIdx, blockDim); }
   __HEDDLE_DEVICE_MEMBER static unsigned num_threads() { return details::volume<unsigned>(blockDim); }
   __HEDDLE_DEVICE_MEMBER static unsigned size() { return num_threads(); }

@@ -152,14 +152,20 @@ __HEDDLE_FUNCTION float2 __HEDDLE_NAME(__, 22float2)(__HEDDLE_PAIR a) { return m
   __HEDDLE_BINARY(operator symbol, operator symbol, name(a, b))                                               \
   __HEDDLE_FUNCTION __HEDDLE_T& operator symbol## = (__HEDDLE_T & a, __HEDDLE_T b) { return a = a symbol b; } \
   __HEDDLE_FUNCTION __HEDDLE_PAIR& operator symbol## = (__HEDDLE_PAIR & a, __HEDDLE_PAIR b) { return a = a symbol b; }
-#define __HEDDLE_ARITHMETIC(name, symbol)            \
-  __HEDDLE_OPERATOR(name, name##2, symbol)           \
-  __HEDDLE_BINARY(name##_rn, name##2_rn, name(a, b)) \
-  __HEDDLE_BINARY(name##_sat, name##2_sat, __HEDDLE_SATURATED(name(a, b)))
+// A GPU may fuse the operators, and must not fuse those that end in `_rn`.
+#ifdef __CUDA_ARCH__
+#define __HEDDLE_UNFUSED(plain, unfused) unfused(a, b)
+#else
+#define __HEDDLE_UNFUSED(plain, unfused) plain(a, b)
+#endif
+#define __HEDDLE_ARITHMETIC(name, symbol)                                                       \
+  __HEDDLE_OPERATOR(__h##name, __h##name##2, symbol)                                            \
+  __HEDDLE_BINARY(__h##name##_rn, __h##name##2_rn, __HEDDLE_UNFUSED(__h##name, __f##name##_rn)) \
+  __HEDDLE_BINARY(__h##name##_sat, __h##name##2_sat, __HEDDLE_SATURATED(__h##name(a, b)))
 
-__HEDDLE_ARITHMETIC(__hadd, +)
-__HEDDLE_ARITHMETIC(__hsub, -)
-__HEDDLE_ARITHMETIC(__hmul, *)
+__HEDDLE_ARITHMETIC(add, +)
+__HEDDLE_ARITHMETIC(sub, -)
+__HEDDLE_ARITHMETIC(mul, *)
 __HEDDLE_OPERATOR(__hdiv, __h2div, /)
 __HEDDLE_UNARY(__hneg, __hneg2, -float(a))
 __HEDDLE_UNARY(__habs, __habs2, __builtin_fabsf(a))
@@ -285,6 +291,7 @@ __HEDDLE_BETWEEN_THREADS(__HEDDLE_PAIR, unsigned)
 #undef __HEDDLE_TERNARY
 #undef __HEDDLE_SATURATED
 #undef __HEDDLE_OPERATOR
+#undef __HEDDLE_UNFUSED
 #undef __HEDDLE_ARITHMETIC
 #undef __HEDDLE_STEP
 #undef __HEDDLE_COMPARISON

@@ -1,10 +1,51 @@
 #include "compiler/gpu/arithmetic.hpp"
 
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 
 namespace heddle::compiler {
 
 using namespace llvm;
+
+void use_libdevice_for_builtins(Module& module) {
+  constexpr StringLiteral kNames[] = {"acos", "asin", "atan",  "atan2", "cos", "cosh", "exp",  "exp10", "exp2",
+                                      "fmod", "log",  "log10", "log2",  "pow", "sin",  "sinh", "tan",   "tanh"};
+  for (Function& function : module) {
+    for (Instruction* operation : collect(function)) {
+      Type* const type = operation->getType();
+      const auto* call = dyn_cast<IntrinsicInst>(operation);
+      if ((!call && operation->getOpcode() != Instruction::FRem) || (!type->isFloatTy() && !type->isDoubleTy()))
+        continue;
+      const StringRef name = call ? Intrinsic::getBaseName(call->getIntrinsicID()).split('.').second : "fmod";
+      if (!is_contained(kNames, name)) continue;
+      const SmallVector<Value*> operands(call ? call->args() : std::as_const(*operation).operands());
+      const FunctionCallee replacement =
+          module.getOrInsertFunction(("__nv_" + name + (type->isFloatTy() ? "f" : "")).str(),
+                                     FunctionType::get(type, SmallVector<Type*>(operands.size(), type), false));
+      replace(operation, Builder(operation).CreateCall(replacement, operands));
+    }
+  }
+}
+
+void saturate_conversions(Module& module) {
+  using namespace Intrinsic;
+  // By whether the source is a double, the result has 64 bits, and the result is signed.
+  constexpr ID kInstructions[2][2][2] = {{{nvvm_f2ui_rz, nvvm_f2i_rz}, {nvvm_f2ull_rz, nvvm_f2ll_rz}},
+                                         {{nvvm_d2ui_rz, nvvm_d2i_rz}, {nvvm_d2ull_rz, nvvm_d2ll_rz}}};
+  for (Function& function : module) {
+    for (CastInst* conversion : collect<CastInst>(function)) {
+      Type *const from = conversion->getSrcTy(), *const to = conversion->getDestTy();
+      if (!isa<FPToSIInst, FPToUIInst>(conversion) || (!from->isFloatTy() && !from->isDoubleTy()) ||
+          to->getIntegerBitWidth() > 64) {
+        continue;
+      }
+      Builder builder(conversion);
+      const ID instruction =
+          kInstructions[from->isDoubleTy()][to->getIntegerBitWidth() > 32][isa<FPToSIInst>(conversion)];
+      replace(conversion, builder.CreateTrunc(builder.CreateIntrinsic(instruction, {conversion->getOperand(0)}), to));
+    }
+  }
+}
 
 void use_approximate_functions(Module& module) {
   for (const std::string name : {"sin", "cos", "tan", "sincos", "log", "log2", "log10", "exp", "exp10", "pow"}) {

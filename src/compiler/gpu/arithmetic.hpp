@@ -9,6 +9,14 @@ namespace heddle::compiler {
 /// The function through which libdevice asks about its target.
 inline constexpr llvm::StringLiteral kReflect = "__nvvm_reflect";
 
+/// Makes `__builtin_sinf` mean `sinf`, and so on, since LLVM has no such instructions for a GPU. Runs before libdevice
+/// is linked.
+void use_libdevice_for_builtins(llvm::Module& module);
+
+/// Gives a conversion to an integer nvcc's result where that is out of range: it saturates at 32 or 64 bits, and is
+/// then truncated. LLVM would saturate at 16, and take a known value for undefined.
+void saturate_conversions(llvm::Module& module);
+
 /// Makes `sinf` mean `__sinf`, and so on. Runs before libdevice is linked.
 void use_approximate_functions(llvm::Module& module);
 

@@ -9,6 +9,7 @@
 #include "compiler/emit/image_tables.hpp"
 #include "compiler/emit/machine.hpp"
 #include "compiler/gpu/prepare.hpp"
+#include "compiler/lower/arguments.hpp"
 #include "core/os/files.hpp"
 #include "core/os/subprocess.hpp"
 
@@ -21,6 +22,23 @@ namespace {
 /// The PTX that serves an architecture. Newer GPUs gain nothing from PTX of their own, which older drivers refuse.
 unsigned ptx_architecture(unsigned architecture) {
   return architecture >= 90 ? 90 : architecture >= kDefaultArchitecture ? kDefaultArchitecture : kOldestArchitecture;
+}
+
+/// The first driver of CUDA 12 reads PTX 8.0. The next reads 8.1, which lets a kernel have over 4 KiB of arguments.
+const char* ptx_version_for(const Module& module) {
+  const DataLayout& layout = module.getDataLayout();
+  for (const Function& kernel : module) {
+    if (!is_kernel(kernel)) continue;
+    uint64_t bytes = 0;
+    for (const Argument& argument : kernel.args()) {
+      Type* const type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+      const Align alignment =
+          argument.hasByValAttr() ? argument.getParamAlign().valueOrOne() : layout.getABITypeAlign(type);
+      bytes = alignTo(bytes, alignment) + layout.getTypeAllocSize(type);
+    }
+    if (bytes > 4096) return "+ptx81";
+  }
+  return "+ptx80";
 }
 
 std::vector<const char*> llvm_options(const GpuArithmetic& arithmetic) {
@@ -54,6 +72,7 @@ class Assembler {
     raw_string_ostream stream(bitcode);
     WriteBitcodeToFile(module, stream);
     os::write_file(file("gpu.bc"), bitcode);
+    ptx_version_ = ptx_version_for(module);
 
     std::set<unsigned> wanted;
     for (const unsigned architecture : options_.architectures) wanted.insert(ptx_architecture(architecture));
@@ -72,7 +91,6 @@ class Assembler {
 
   void make_ptx(unsigned architecture) {
     const std::string name = "sm_" + std::to_string(architecture), output = ptx_file(architecture);
-    // PTX 8.0 is what the first driver of CUDA 12 reads.
     os::Command command = {tools_.clang,
                            "-cc1",
                            "-triple",
@@ -80,7 +98,7 @@ class Assembler {
                            "-target-cpu",
                            name,
                            "-target-feature",
-                           "+ptx80",
+                           ptx_version_,
                            "-O3",
                            "-vectorize-slp",
                            "-fno-verbose-asm",
@@ -129,6 +147,7 @@ class Assembler {
   const GpuTools& tools_;
   GpuProgram& program_;
   GpuObject& object_;
+  const char* ptx_version_ = nullptr;
 };
 
 /// One warning for each reason.

@@ -5,6 +5,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "compiler/gpu/arithmetic.hpp"
 #include "compiler/gpu/grid_sync.hpp"
@@ -87,8 +88,8 @@ void hide_internals(Module& module, GpuProgram& program) {
     if (object.isDeclaration()) continue;
     const auto* variable = dyn_cast<GlobalVariable>(&object);
     // The autotuner restores all that kernels can write, so it needs even a function's static variables.
-    constexpr unsigned kGlobalMemory = 1;
-    const bool writable = variable && !variable->isConstant() && variable->getAddressSpace() == kGlobalMemory;
+    const bool writable =
+        variable && !variable->isConstant() && variable->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL;
     // A dot, which PTX forbids in a visible name, marks a file's own variable that a device link has renamed.
     if (writable && object.getName().contains('.')) object.setName(join(split(object.getName(), '.'), "$"));
     const bool visible = variable ? (writable || variable->isExternallyInitialized()) && !object.getName().contains('.')
@@ -108,6 +109,8 @@ GpuProgram prepare_for_gpu(Module& module, const GpuOptions& options,
                            const std::optional<std::filesystem::path>& libdevice) {
   // With line tables in the PTX, ptxas would build for a debugger and not optimise.
   StripDebugInfo(module);
+  saturate_conversions(module);
+  use_libdevice_for_builtins(module);
   if (options.arithmetic.approximate_functions) use_approximate_functions(module);
   std::string without_libdevice;
   if (!libdevice) {
