@@ -68,7 +68,7 @@ class Device {
   /// Whether kernels here can use pointers to the memory of `peer`, once that is enabled.
   bool can_access(Device peer) const;
   LaunchResult<> enable_access(Device peer) const;
-  /// Lets kernels and asynchronous copies reach the caller's `memory`. Keep the result until they have ended.
+  /// Lets queued work reach `memory` while the result lives. Unless that is null, it is the address to give kernels.
   LaunchResult<std::shared_ptr<const void>> pin(std::span<std::byte> memory) const;
   /// The allocation that a GPU's driver has at `pointer`, which another library may have made. The CPU knows of none.
   std::optional<MemoryRange> memory_at(const void* pointer) const;

@@ -9,10 +9,7 @@
 #include "core/image.hpp"
 #include "heddle/properties.hpp"
 #include "heddle/result.hpp"
-
-namespace heddle {
-struct Source;
-}
+#include "heddle/source.hpp"
 
 namespace heddle::backend {
 

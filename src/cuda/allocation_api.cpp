@@ -46,6 +46,13 @@ Range range_of_type(const void* pointer, std::size_t bytes, cudaMemoryType type)
   return *range;
 }
 
+/// A GPU may see registered memory at another address than the host does.
+void* address_for_kernels(const Range& range, void* pointer) {
+  if (range.origin != Origin::Registered || !range.held) return pointer;
+  return static_cast<std::byte*>(const_cast<void*>(range.held.get())) +
+         (static_cast<std::byte*>(pointer) - range.start);
+}
+
 Hints::Bytes bytes_at(const void* pointer, std::size_t bytes) {
   return {static_cast<const std::byte*>(pointer), bytes};
 }
@@ -163,8 +170,7 @@ cudaError_t cudaHostUnregister(void* pointer) {
 cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* host_pointer, unsigned flags) {
   return api(__func__, [&] {
     require_flags(flags, 0);
-    range_of_type(host_pointer, 1, cudaMemoryTypeHost);
-    pointee(device_pointer) = host_pointer;
+    pointee(device_pointer) = address_for_kernels(range_of_type(host_pointer, 1, cudaMemoryTypeHost), host_pointer);
   });
 }
 
@@ -178,7 +184,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     void* const address = const_cast<void*>(pointer);
     pointee(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
     if (const std::optional<Range> range = range_containing(pointer))
-      *attributes = {range->type(), range->device, address, range->type() == cudaMemoryTypeDevice ? nullptr : address};
+      *attributes = {range->type(), range->device, address_for_kernels(*range, address),
+                     range->type() == cudaMemoryTypeDevice ? nullptr : address};
   });
 }
 

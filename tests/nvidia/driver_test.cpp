@@ -112,6 +112,8 @@ TEST(Loading, CandidatesCoverTheLibraryPathToolkitsCondaAndPip) {
   EXPECT_EQ(candidates.front(), "libcublas.so.13");
   std::erase_if(candidates, [&](const std::string& name) { return !name.starts_with(root.path().string()); });
   EXPECT_EQ(candidates, files);
+  EXPECT_EQ(candidates_for(LibraryKind::Cublas, 12080).front(), "libcublas.so.12");
+  EXPECT_EQ(candidates_for(LibraryKind::Cusparse, 12080).front(), "libcusparse.so.12");
 
   const Variable chosen("HEDDLE_CUDA_DRIVER", real + ":" + stub);
   EXPECT_THAT(candidates_for(LibraryKind::Driver), ElementsAre(real, stub));

@@ -1,4 +1,6 @@
 // Whole programs and tools, on machines whose driver is the stand-in.
+#include <sstream>
+
 #include "tools/workspace.hpp"
 
 namespace heddle::test {
@@ -88,6 +90,31 @@ TEST_F(Situation, SeveralGpusCopyToEachOtherWhetherOrNotTheyArePeers) {
 
 TEST_F(Situation, KernelsReachRegisteredPinnedAndManagedMemory) {
   EXPECT_THAT(situation("host_memory"), Prints("3 3 3 3\n"));
+}
+
+TEST_F(Situation, RegisteredMemoryMayBeReadOnlyOrAtAnotherAddressForKernels) {
+  EXPECT_THAT(situation("registered_memory"), Prints("3 4\n"));
+  EXPECT_THAT(situation("registered_memory", {"HEDDLE_DEVICE=cpu"}), Prints("3 4\n"));
+  write("registers.cu", R"(
+    extern "C" __global__ void append(int* log, int value) { log[++log[0]] = value; }
+    int main() {
+      static int log[16];
+      int* for_kernels = nullptr;
+      cudaHostRegister(log, sizeof log, cudaHostRegisterMapped);
+      cudaHostGetDevicePointer(&for_kernels, log + 8, 0);
+      append<<<1, 1>>>(for_kernels, 3);
+      cudaDeviceSynchronize();
+      printf("%d %d\n", log[9], for_kernels == log + 8);
+    })");
+  EXPECT_THAT(with({"STAND_IN_WSL=1"}, {kHeddle, "run", "registers.cu"}), Prints("3 0\n"));
+}
+
+TEST_F(Situation, ManagedVariablesThatKernelsWouldFindAtAnotherAddressKeepAProgramOnTheCpu) {
+  EXPECT_THAT(situation("typical", {"STAND_IN_WSL=1"}), FallsBackSaying("use cudaMallocManaged"));
+}
+
+TEST_F(Situation, ACallAfterTheDriverHasShutDownSaysSoAndIsNoFault) {
+  EXPECT_THAT(situation("free_at_exit"), Prints("cudaErrorCudartUnloading\n"));
 }
 
 TEST_F(Situation, CopiesAndFillsTakeAnotherLibrarysMemory) { EXPECT_THAT(situation("foreign_memory"), Prints("8\n")); }
@@ -240,6 +267,11 @@ TEST_F(GpuCode, RoundsAsNvccDoes) {
               Succeeds());
   EXPECT_THAT(ptx(), AllOf(HasSubstr("mul.rn.f32"), HasSubstr("add.rn.f32"), HasSubstr("sqrt.rn.f32"),
                            HasSubstr("div.rn.f32")));
+  EXPECT_THAT(compile("#include <cuda_fp16.h>\n"
+                      "__global__ void k(__half* x) { x[0] = __hmul_rn(x[1], x[2]) + __hadd_rn(x[3] * x[4], x[5]); }",
+                      {"-c"}, HEDDLE_TOOLKIT),
+              Succeeds());
+  EXPECT_THAT(ptx(), Not(HasSubstr("fma.")));
 }
 
 TEST_F(GpuCode, GivesUpAccuracyOnlyAsTheFlagsAllow) {
@@ -276,6 +308,67 @@ TEST_F(GpuCode, AccessesMemoryAsNvccDoes) {
               AllOf(HasSubstr(", 111;"), HasSubstr("ld.global.nc.s16"), HasSubstr("ld.global.v4.b32"),
                     HasSubstr("st.global.v4.b32"), HasSubstr("ld.global.nc.b64"), HasSubstr("ld.volatile.global.b8"),
                     HasSubstr("atom.relaxed.gpu.global.cas"), HasSubstr("atom.sys.add.u32"), Not(HasSubstr(".const"))));
+}
+
+TEST_F(GpuCode, AlignsAndCopiesWhatIsCastFromSharedMemoryAsNvccDoes) {
+  EXPECT_THAT(compile(R"(__global__ void k(float4* x) {
+                           extern __shared__ char tile[];
+                           reinterpret_cast<float4*>(tile)[threadIdx.x] = x[threadIdx.x];
+                         })",
+                      {"-c"}),
+              Succeeds());
+  EXPECT_THAT(ptx(), AllOf(HasSubstr(".shared .align 16 .b8 tile[]"), HasSubstr("ld.global.v4.b32")));
+}
+
+TEST_F(GpuCode, KeepsTheOrderAndTheScopeOfAnAtomic) {
+  const auto instructions = [&](const std::string& call) {
+    EXPECT_THAT(compile("__global__ void k(int* x) { x[1] = " + call + "; }", {"-c", "-arch=sm_80"},
+                        has_toolkit() ? HEDDLE_TOOLKIT : "."),
+                Succeeds());
+    Names found;
+    std::istringstream words(ptx());
+    for (std::string word; words >> word;) {
+      if (word.starts_with("atom.") || word.starts_with("fence.")) found.push_back(word);
+    }
+    return found;
+  };
+  const std::string add = "atom.sys.add.u32", fence = "fence.acq_rel.sys;";
+  EXPECT_EQ(instructions("atomicAdd(x, 1)"), Names{"atom.global.add.u32"});
+  EXPECT_EQ(instructions("__nv_atomic_fetch_add(x, 1, __NV_ATOMIC_RELAXED)"), Names{add});
+  EXPECT_EQ(instructions("__nv_atomic_fetch_add(x, 1, __NV_ATOMIC_RELEASE)"), (Names{fence, add}));
+  EXPECT_EQ(instructions("__atomic_fetch_add(x, 1, __ATOMIC_ACQUIRE)"), (Names{add, fence}));
+  EXPECT_EQ(instructions("__atomic_fetch_add(x, 1, __ATOMIC_SEQ_CST)"), (Names{"fence.sc.sys;", add, fence}));
+}
+
+TEST_F(GpuCode, ConvertsWhatIsOutOfRangeAsNvccDoes) {
+  EXPECT_THAT(compile(R"(__device__ int truncated(float x) { return x; }
+                         __global__ void k(const float* x, short* narrow, int* wide) {
+                           *narrow = *x;
+                           *wide = truncated(1e20f);
+                         })",
+                      {"-c"}),
+              Succeeds());
+  EXPECT_THAT(ptx(), AllOf(HasSubstr("cvt.rzi.s32.f32"), Not(HasSubstr(".s16.f32")), HasSubstr(", 2147483647;")));
+}
+
+TEST_F(GpuCode, LetsAGroupsThreadsMeetFromDifferentBranches) {
+  EXPECT_THAT(compile("#include <cooperative_groups.h>\n"
+                      "__global__ void k() { cooperative_groups::this_thread_block().sync(); }",
+                      {"-c"}),
+              Succeeds());
+  EXPECT_THAT(ptx(), HasSubstr("barrier.sync"));
+}
+
+TEST_F(GpuCode, HasTheCompilersBuiltInMathsAndLargeArguments) {
+  if (!has_toolkit()) GTEST_SKIP() << "no CUDA toolkit is installed";
+  EXPECT_THAT(compile(R"(struct Large { double numbers[1000]; };
+                         __global__ void k(float* x, Large large) {
+                           x[0] = __builtin_expf(x[1]) + __builtin_fmodf(x[2], x[3]);
+                           x[4] = __builtin_pow(large.numbers[0], __builtin_sin(large.numbers[999]));
+                         })",
+                      {"-c", "-arch=sm_80"}, HEDDLE_TOOLKIT),
+              Succeeds());
+  EXPECT_EQ(dumped(), (Names{"compute_80", "sm_80"}));
 }
 
 TEST_F(GpuCode, FusesHalvesAndBfloatsInOneInstruction) {

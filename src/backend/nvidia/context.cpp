@@ -67,6 +67,12 @@ LaunchError Context::failure(const char* function, cu::Status status, std::strin
   return error;
 }
 
+LaunchResult<> Context::check_driver() const {
+  if (is_forked_child()) return failure("", cu::Status::Forked);
+  if (shut_down_) return failure("NVIDIA's driver", cu::Status::Deinitialized);
+  return {};
+}
+
 LaunchResult<> Context::wait(cu::Stream stream, cu::Event event) {
   LaunchResult<> waited = event ? call(&Driver::cuEventSynchronize, event) : call(&Driver::cuStreamSynchronize, stream);
   if (!waited && !lost_ && !call(&Driver::cuStreamSynchronize, stream)) std::ignore = wait_for_all();
@@ -97,6 +103,7 @@ bool Context::release_now() {
 }
 
 void Context::notice(cu::Status status) {
+  if (status == cu::Status::Deinitialized) shut_down_ = true;
   const std::optional<CudaRtError> code = sticky_code(status);
   if (!code) return;
   lost_ = true;
@@ -116,6 +123,7 @@ void Context::notice(cu::Status status) {
 }
 
 void Context::abandon_work(const LaunchError& failure) {
+  if (shut_down_) return;  // Every later call says that instead.
   KernelFault fault;
   fault.kind = KernelFault::Kind::DriverFailure;
   fault.detail = failure.message();
@@ -141,6 +149,22 @@ void Context::queue_reached(const void* queue, backend::Position position) {
   std::erase_if(running_,
                 [&](const Running& running) { return running.queue == queue && running.position <= position; });
   if (running_.empty() && !releases_.empty()) release_now();
+}
+
+LaunchResult<std::shared_ptr<const void>> register_memory(Context& context, std::span<std::byte> memory) {
+  const auto register_as = [&](unsigned access) {
+    return context.status(&Driver::cuMemHostRegister, memory.data(), memory.size(),
+                          cu::kHostPortable | cu::kHostMapped | access);
+  };
+  // The driver takes pages that the host cannot write only if kernels may not either.
+  cu::Status status = register_as(0);
+  const bool may_be_read_only = status == cu::Status::InvalidValue || status == cu::Status::OperatingSystem;
+  if (may_be_read_only && register_as(cu::kHostReadOnly) == cu::Status::Success) status = cu::Status::Success;
+  HEDDLE_TRY(context.checked(&Driver::cuMemHostRegister, status));
+  const auto registration = std::make_shared<Owned<void*, &Driver::cuMemHostUnregister>>(context, memory.data());
+  cu::Address address = 0;
+  HEDDLE_TRY(context.call(&Driver::cuMemHostGetDevicePointer, &address, memory.data(), 0));
+  return std::shared_ptr<const void>(registration, reinterpret_cast<const void*>(address));
 }
 
 }  // namespace heddle::nvidia

@@ -68,6 +68,8 @@ class Context : public std::enable_shared_from_this<Context> {
   void abandon_work(const LaunchError& failure);
   /// Whether the driver has declared the context unusable.
   bool is_lost() const { return lost_; }
+  /// An error if the driver is out of reach: after a fork, or once its own exit handler has run.
+  LaunchResult<> check_driver() const;
   /// Has the driver destroy the context and all in it. No later call reaches the driver.
   LaunchResult<> destroy();
 
@@ -89,7 +91,7 @@ class Context : public std::enable_shared_from_this<Context> {
   const cu::Device device_;
   const std::string device_name_;
   const cu::Context handle_;
-  std::atomic<bool> lost_ = false, destroyed_ = false;
+  std::atomic<bool> lost_ = false, destroyed_ = false, shut_down_ = false;
   std::atomic<std::uint64_t> waits_begun_ = 0, last_wait_ended_ = 0;
 
   /// Held during releases, so that no kernel starts. Their calls may notice a fault.
@@ -140,12 +142,9 @@ using PinnedMemory = Owned<void*, &Driver::cuMemFreeHost, Release::WhenIdle>;
 using OwnedStream = Owned<cu::Stream, &Driver::cuStreamDestroy>;
 using OwnedEvent = Owned<cu::Event, &Driver::cuEventDestroy>;
 
-/// Lets every GPU's kernels use the host's `memory` for as long as the result lives.
-inline LaunchResult<std::shared_ptr<const void>> register_memory(Context& context, std::span<std::byte> memory) {
-  HEDDLE_TRY(
-      context.call(&Driver::cuMemHostRegister, memory.data(), memory.size(), cu::kHostPortable | cu::kHostMapped));
-  return std::make_shared<Owned<void*, &Driver::cuMemHostUnregister>>(context, memory.data());
-}
+/// Lets every GPU's kernels use the host's `memory` for as long as the result lives. That points to where they find it,
+/// which under WSL, for one, is not where the host does.
+LaunchResult<std::shared_ptr<const void>> register_memory(Context& context, std::span<std::byte> memory);
 
 /// The runtime orders streams itself, so none waits for the driver's default stream.
 inline LaunchResult<OwnedStream> create_stream(Context& context, int priority = 0) {

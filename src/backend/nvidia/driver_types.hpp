@@ -15,6 +15,7 @@ enum class Status : int {
   InvalidValue = 1,
   OutOfMemory = 2,
   NotInitialized = 3,
+  Deinitialized = 4,
   StubLibrary = 34,
   NoDevice = 100,
   InvalidImage = 200,
@@ -22,6 +23,7 @@ enum class Status : int {
   NoBinaryForGpu = 209,
   InvalidPtx = 218,
   UnsupportedPtxVersion = 222,
+  OperatingSystem = 304,
   InvalidHandle = 400,
   NotFound = 500,
   NotReady = 600,
@@ -99,7 +101,7 @@ enum class MemoryType : int { Pageable = 0, Host = 1, Device = 2, Unified = 4 };
 inline constexpr Device kHost = -1;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventDisableTiming = 2;
-inline constexpr unsigned kHostPortable = 1, kHostMapped = 2;
+inline constexpr unsigned kHostPortable = 1, kHostMapped = 2, kHostReadOnly = 8;
 inline constexpr unsigned kAttachGlobal = 1;
 
 struct Copy2d {

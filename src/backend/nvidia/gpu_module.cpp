@@ -76,9 +76,14 @@ class GpuModule final : public backend::Module {
     Context& context = module_->context();
     const LaunchResult<std::shared_ptr<const void>> registration = shared_registration(context, storage);
     if (!registration) return registration.error();
+    // The host may pass such a variable's address to a kernel.
+    if (registration->get() != storage.data()) {
+      return GpuError::NoDeviceKernel{
+          "its file has __managed__ variables, and this driver cannot show them to kernels at the host's address; use "
+          "cudaMallocManaged"};
+    }
     registrations_.push_back(*registration);
-    cu::Address address = 0;
-    HEDDLE_TRY(context.call(&Driver::cuMemHostGetDevicePointer, &address, storage.data(), 0));
+    const cu::Address address = cu::address_of(storage.data());
     const LaunchResult<OwnedStream> stream = create_stream(context);
     if (!stream) return stream.error();
     HEDDLE_TRY(context.call(&Driver::cuMemcpyAsync, cu::address_of(slot.memory.data()), cu::address_of(&address),

@@ -64,15 +64,10 @@ GpuQueue::GpuQueue(OwnedStream stream, std::shared_ptr<Stager> stager, bool repl
 
 GpuQueue::~GpuQueue() { context().queue_reached(this, position_); }
 
-LaunchResult<> GpuQueue::usable() const {
-  if (is_forked_child()) return context().failure("", cu::Status::Forked);
-  return {};
-}
-
 // Commands
 
 LaunchResult<> GpuQueue::launch(const backend::Launch& launch) {
-  HEDDLE_TRY(usable());
+  HEDDLE_TRY(context().check_driver());
   HEDDLE_TRY(allow_shared_memory(context(), launch));
   const Lock lock(mutex_);
   context().kernel_queued(this, position_ + 1, function_of(launch).signature->name);
@@ -91,7 +86,7 @@ LaunchResult<> GpuQueue::launch(const backend::Launch& launch) {
 
 /// A graph counts as one command.
 LaunchResult<> GpuQueue::launch_all(std::span<const backend::Launch> launches) {
-  HEDDLE_TRY(usable());
+  HEDDLE_TRY(context().check_driver());
   Lock lock(mutex_);
   if (has_backlog() || launches_block()) {
     lock.unlock();
@@ -109,7 +104,7 @@ LaunchResult<> GpuQueue::launch_all(std::span<const backend::Launch> launches) {
 }
 
 LaunchResult<> GpuQueue::enqueue(Action action) {
-  HEDDLE_TRY(usable());
+  HEDDLE_TRY(context().check_driver());
   const Lock lock(mutex_);
   launches_in_a_row_ = 0;
   just_marked_ = action.records != nullptr;
@@ -146,7 +141,7 @@ LaunchResult<> GpuQueue::prefetch(std::span<const std::byte> memory, cu::Device 
 }
 
 LaunchResult<> GpuQueue::call(std::function<void()> function) {
-  HEDDLE_TRY(usable());
+  HEDDLE_TRY(context().check_driver());
   const Lock lock(mutex_);
   if (!start_worker()) {
     return LaunchError::OutOfMemory{"the system refuses a thread for the host function; raise the limit on threads",
@@ -162,7 +157,7 @@ LaunchResult<> GpuQueue::submit_native(const backend::NativeCall& call) {
 }
 
 LaunchResult<> GpuQueue::wait_for(const std::shared_ptr<Queue>& other, Position position) {
-  HEDDLE_TRY(usable());
+  HEDDLE_TRY(context().check_driver());
   auto* gpu = dynamic_cast<GpuQueue*>(other.get());
   if (!gpu || gpu->submitted_ < position) {
     const auto wait_on_host = [this, other, position]() -> LaunchResult<> {
@@ -189,7 +184,7 @@ LaunchResult<std::shared_ptr<const backend::Timestamp>> GpuQueue::mark(bool time
 }
 
 LaunchResult<void*> GpuQueue::native_handle() {
-  HEDDLE_TRY(usable());
+  HEDDLE_TRY(context().check_driver());
   Lock lock(mutex_);
   shared_ = true;
   submit_backlog(lock, position_);
@@ -291,11 +286,11 @@ void GpuQueue::wait(Lock& lock, Position position) {
 }
 
 LaunchResult<> GpuQueue::wait(Position position) {
-  HEDDLE_TRY(usable());
+  HEDDLE_TRY(context().check_driver());
   Lock lock(mutex_);
   launches_in_a_row_ = 0;
   wait(lock, position);
-  return {};
+  return context().check_driver();
 }
 
 void GpuQueue::throttle() {

@@ -60,7 +60,6 @@ class GpuQueue final : public backend::Queue, public std::enable_shared_from_thi
   };
 
   Context& context() const { return stream_.context(); }
-  LaunchResult<> usable() const;
   LaunchResult<> enqueue(Action action);
   LaunchResult<SharedEvent> event_after(Position position);
   void work();

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 struct Names {
   const char* product;
-  std::array<const char*, 2> files;
+  std::array<const char*, 2> files;  ///< For CUDA 13, and for 12 if that differs.
 };
 
 // In the order of LibraryKind. Not every library's version follows CUDA's.
@@ -48,7 +48,7 @@ std::vector<fs::path> folders_for(LibraryKind kind) {
 
 const char* name_of(LibraryKind kind) { return kNames[static_cast<std::size_t>(kind)].product; }
 
-std::vector<std::string> candidates_for(LibraryKind kind) {
+std::vector<std::string> candidates_for(LibraryKind kind, int driver_version) {
   std::vector<std::string> candidates;
   const auto add_if_present = [&](const fs::path& file) {
     if (access(file.c_str(), F_OK) == 0) candidates.push_back(file);
@@ -60,7 +60,9 @@ std::vector<std::string> candidates_for(LibraryKind kind) {
     add_if_present(os::kWslDriver);
   }
   const std::vector<fs::path> folders = folders_for(kind);
-  for (const char* file : kNames[static_cast<std::size_t>(kind)].files) {
+  std::array files = kNames[static_cast<std::size_t>(kind)].files;
+  if (driver_version < 13000) std::ranges::reverse(files);
+  for (const char* file : files) {
     if (!file) continue;
     candidates.emplace_back(file);
     for (const fs::path& folder : folders) add_if_present(folder / file);

@@ -15,9 +15,10 @@ enum class LibraryKind { Driver, Nvrtc, Cublas, Cusolver, Cusparse, Curand };
 /// Such as "cuBLAS".
 const char* name_of(LibraryKind kind);
 
-/// What to give `dlopen`, best first: the versioned names for CUDA 13 and 12, then each file that exists where WSL, the
-/// system, a toolkit, conda or pip would put it. HEDDLE_CUDA_DRIVER, if set, lists the driver's.
-std::vector<std::string> candidates_for(LibraryKind kind);
+/// What to give `dlopen`, best first: for CUDA 13 and for 12, the versioned name, then each file that exists where WSL,
+/// the system, a toolkit, conda or pip would put it. HEDDLE_CUDA_DRIVER, if set, lists the driver's. A driver for CUDA
+/// 12 cannot run CUDA 13's libraries, so with such a `driver_version` they come last.
+std::vector<std::string> candidates_for(LibraryKind kind, int driver_version = 13000);
 
 /// A function of a library. It is null if the library is too old to have it.
 template <class Signature>

@@ -13,7 +13,7 @@ const Driver& driver() { return *process_driver().driver.value(); }
 
 template <LibraryKind kKind>
 const Result<Library, GpuError>& loaded() {
-  static const auto* const library = new auto(load_library(kKind, candidates_for(kKind)).library);
+  static const auto* const library = new auto(load_library(kKind, candidates_for(kKind, driver().version)).library);
   return *library;
 }
 
@@ -116,10 +116,13 @@ void* MathHandle::find(const char* function) const {
   return reinterpret_cast<void*>(symbol.address);
 }
 
-void MathHandle::check(const char* function, int status) {
+void MathHandle::check(const char* function, int status) const {
   if (status == 0) return;
-  throw MathFailure(
-      GpuError::DriverCallFailed{formatted("{} returned status {}", function, status), CudaRtError::Unknown}, status);
+  std::string reason = formatted("{} returned status {}, in {}", function, status, library_.path());
+  if (!handle_)
+    reason +=
+        formatted("; check that the driver, which is for CUDA {}, is not too old for it", driver().version_text());
+  throw MathFailure(GpuError::DriverCallFailed{std::move(reason), CudaRtError::Unknown}, status);
 }
 
 MathHandle::CurrentContext::CurrentContext(void* context) {

@@ -68,7 +68,7 @@ class MathHandle {
   };
 
   void* find(const char* function) const;
-  static void check(const char* function, int status);
+  void check(const char* function, int status) const;
 
   const LibraryKind kind_;
   const Library& library_;

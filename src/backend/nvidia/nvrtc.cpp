@@ -9,7 +9,6 @@
 
 #include "backend/nvidia/ptx_image.hpp"
 #include "core/format.hpp"
-#include "heddle/compile.hpp"
 
 namespace heddle::nvidia {
 namespace {
@@ -53,12 +52,7 @@ Result<void, GpuError> initialise(Nvrtc& nvrtc) {
 }
 
 Result<Nvrtc, GpuError> load_nvrtc(const Driver& driver) {
-  // The driver may refuse all that a later major version makes, so those go from first to last.
-  Words candidates = candidates_for(LibraryKind::Nvrtc);
-  const auto suits_driver = [&](const std::string& name) {
-    return std::stoi(name.substr(name.rfind('.') + 1)) <= driver.version / 1000;
-  };
-  std::ranges::rotate(candidates, std::ranges::find_if(candidates, suits_driver));
+  const Words candidates = candidates_for(LibraryKind::Nvrtc, driver.version);
   Nvrtc nvrtc;
   const Search search = load_library(LibraryKind::Nvrtc, candidates, [&](const Library& library) {
     nvrtc.library = library;

@@ -107,6 +107,30 @@ void host_memory() {
   std::printf("%d %d %d %d\n", registered[1], pinned[1], managed[1], managed_log[1]);
 }
 
+void registered_memory() {
+  alignas(4096) static int registered[1024];
+  alignas(4096) static const int constant[1024] = {1};
+  int* for_kernels = nullptr;
+  cudaPointerAttributes attributes;
+  check(cudaHostRegister(registered, sizeof registered, cudaHostRegisterMapped));
+  check(cudaHostRegister(const_cast<int*>(constant), sizeof constant, cudaHostRegisterReadOnly));
+  check(cudaHostGetDevicePointer(&for_kernels, registered + 8, 0));
+  check(cudaPointerGetAttributes(&attributes, registered + 16));
+  append<<<1, 1>>>(for_kernels, 3);
+  append<<<1, 1>>>(static_cast<int*>(attributes.devicePointer), 4);
+  check(cudaHostUnregister(registered));
+  std::printf("%d %d\n", registered[9], registered[17]);
+}
+
+/// The handler runs after the driver has shut down, with work still queued.
+void free_at_exit() {
+  static int* log = nullptr;
+  std::atexit([] { std::puts(cudaGetErrorName(cudaFree(log))); });
+  check(cudaMalloc(&log, 8));
+  check(cudaMemset(log, 0, 8));
+  append<<<1, 1>>>(log, 3);
+}
+
 /// Memory that only the driver knows of stands for another library's.
 void foreign_memory() {
   alignas(4096) static std::array<int, 1024> buffer;
@@ -137,6 +161,8 @@ int main(int count, char** words) {
                                                    {"fault", fault},
                                                    {"peers", peers},
                                                    {"host_memory", host_memory},
+                                                   {"registered_memory", registered_memory},
+                                                   {"free_at_exit", free_at_exit},
                                                    {"foreign_memory", foreign_memory},
                                                    {"describe", describe}};
   cases.at(count > 1 ? words[1] : "typical")();

@@ -16,6 +16,7 @@ struct Control {
   int failing_call;              ///< STAND_IN_FAIL: the value of `calls` at which one fails.
   int failure;                   ///< STAND_IN_FAILURE, or 999: what that call returns.
   bool takes_cubins;             ///< STAND_IN_CUBINS. Every name is then a kernel of a cubin.
+  bool is_wsl;                   ///< STAND_IN_WSL. Kernels then find registered memory only at another address.
   std::string lacks;             ///< STAND_IN_LACKS: a function that is not exported.
   std::string failing_function;  ///< Every call of it returns `failure`.
   bool refuses_pitches = false;

@@ -4,6 +4,7 @@
 // for, and a free waits for every kernel. It runs no PTX: kernels do nothing, except those of `prepare`, which it knows
 // by name.
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,6 +49,7 @@ Control& control() {
                                             setting("STAND_IN_FAIL", 0),
                                             setting("STAND_IN_FAILURE", 999),
                                             setting("STAND_IN_CUBINS", 0) != 0,
+                                            setting("STAND_IN_WSL", 0) != 0,
                                             lacks ? lacks : "",
                                             ""};
   return *instance;
@@ -80,7 +82,10 @@ struct Memory : Object {
   Memory(size_t bytes, cu::MemoryType type, std::byte* address, std::byte* contents)
       : bytes(bytes), type(type), address(address), contents(contents) {}
   ~Memory() override {
-    if (is_registered) return;
+    if (is_registered) {
+      if (contents != address) munmap(address, bytes);
+      return;
+    }
     allocated_bytes -= bytes;
     munmap(address, bytes);
     if (contents != address) munmap(contents, bytes);
@@ -89,6 +94,7 @@ struct Memory : Object {
   cu::MemoryType type;
   std::byte *address, *contents;
   bool is_registered = false, is_managed = false;
+  Memory* alias = nullptr;  ///< Where kernels find it instead.
 };
 
 struct Kernel {
@@ -154,6 +160,7 @@ struct Graph : Object {
 struct State {
   std::mutex mutex;
   pid_t initialised_in = 0;
+  std::atomic<bool> has_shut_down = false;
   std::map<int, Context> contexts;
   std::map<const void*, std::unique_ptr<Object>> objects;
   std::vector<std::shared_ptr<Work>> work;  ///< Of each stream, destroyed or not.
@@ -264,16 +271,17 @@ std::byte* contents(cu::Address address, size_t bytes) {
 /// A context takes some memory itself.
 size_t free_bytes() { return kMemoryBytes - (512 << 20) - allocated_bytes; }
 
+std::byte* map(size_t bytes, int protection) {
+  void* const start = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  require(start != MAP_FAILED, Status::OutOfMemory);
+  return static_cast<std::byte*>(start);
+}
+
 Memory* allocate(size_t bytes, cu::MemoryType type, bool host_may_touch) {
   require(bytes != 0);
   require(bytes <= free_bytes(), Status::OutOfMemory);
-  const auto map = [&](int protection) {
-    void* const start = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    require(start != MAP_FAILED, Status::OutOfMemory);
-    return static_cast<std::byte*>(start);
-  };
-  std::byte* const real = map(PROT_READ | PROT_WRITE);
-  std::byte* const address = host_may_touch ? real : map(PROT_NONE);
+  std::byte* const real = map(bytes, PROT_READ | PROT_WRITE);
+  std::byte* const address = host_may_touch ? real : map(bytes, PROT_NONE);
   allocated_bytes += bytes;
   return keep(std::make_unique<Memory>(bytes, type, address, real), address);
 }
@@ -335,7 +343,7 @@ std::function<void()> prepare(const cu::KernelNode& n) {
     return [] {};
   }
   return [context, body, data = *static_cast<cu::Address*>(n.arguments[0])] {
-    if (!memory_at(data)) context->fault = kIllegalAddress;
+    if (!memory_at(data) || memory_at(data)->alias) context->fault = kIllegalAddress;
     if (context->fault == Status::Success) body(reinterpret_cast<int*>(contents(data, sizeof(int))));
   };
 }
@@ -356,6 +364,8 @@ void cuInit(unsigned flags) {
   require(control().init_status == 0, static_cast<Status>(control().init_status));
   require(control().devices > 0, Status::NoDevice);
   state().initialised_in = getpid();
+  // What the program set up earlier is destroyed after this.
+  std::atexit([] { state().has_shut_down = true; });
 }
 
 void cuDriverGetVersion(int* version) { *version = control().version; }
@@ -407,8 +417,8 @@ void cuDeviceGetAttribute(int* value, cu::DeviceAttribute attribute, cu::Device)
                                    {86, 0},
                                    {87, 2},
                                    {88, 0},
-                                   {89, 1},
-                                   {91, 1},
+                                   {89, !control().is_wsl},
+                                   {91, !control().is_wsl},
                                    {97, 232448},
                                    {101, 0},
                                    {106, 32},
@@ -499,20 +509,33 @@ void cuMemHostAlloc(void** pointer, size_t bytes, unsigned) {
   *pointer = allocate(bytes, cu::MemoryType::Host, true)->address;
 }
 
-void cuMemHostRegister(void* pointer, size_t bytes, unsigned) {
+void cuMemHostRegister(void* pointer, size_t bytes, unsigned flags) {
   require(!memory_at(cu::address_of(pointer)), Status::HostMemoryAlreadyRegistered);
   auto* const start = static_cast<std::byte*>(pointer);
-  keep(std::make_unique<Memory>(bytes, cu::MemoryType::Host, start, start), start)->is_registered = true;
+  // Copying a byte onto itself tells whether it can be written.
+  const iovec first{pointer, 1};
+  require(flags & cu::kHostReadOnly || process_vm_readv(getpid(), &first, 1, &first, 1, 0) == 1 || errno != EFAULT);
+  const auto add = [&](std::byte* address) {
+    Memory* const memory = keep(std::make_unique<Memory>(bytes, cu::MemoryType::Host, address, start), address);
+    memory->is_registered = true;
+    return memory;
+  };
+  add(start)->alias = control().is_wsl ? add(map(bytes, PROT_NONE)) : nullptr;
 }
 
 void cuMemHostGetDevicePointer(cu::Address* address, void* pointer, unsigned flags) {
-  *address = cu::address_of(pointer);
-  require(flags == 0 && memory_at(*address) && memory_at(*address)->type == cu::MemoryType::Host);
+  const Memory* const memory = memory_at(cu::address_of(pointer));
+  require(flags == 0 && memory && memory->type == cu::MemoryType::Host);
+  *address = cu::address_of(pointer) + (memory->alias ? memory->alias->address - memory->address : 0);
 }
 
 void cuMemFree(cu::Address address) { release(as_pointer(address)); }
 void cuMemFreeHost(void* pointer) { release(pointer); }
-void cuMemHostUnregister(void* pointer) { release(pointer); }
+void cuMemHostUnregister(void* pointer) {
+  finish_all_work();
+  if (const Memory* alias = find_anywhere<Memory>(pointer).alias) destroy<Memory>(alias->address);
+  destroy<Memory>(pointer);
+}
 
 void cuPointerGetAttributes(unsigned count, cu::PointerAttribute* attributes, void** answers, cu::Address address) {
   const Memory* memory = memory_at(address);
@@ -737,6 +760,7 @@ Status enter(std::string_view name, const std::function<void()>& body) try {
   if (!mentions(name, {"cuInit", "cuDriver"})) {
     require_proper(state().initialised_in == getpid(), Status::NotInitialized);
   }
+  require(!state().has_shut_down, Status::Deinitialized);
   std::unique_lock lock(state().mutex);
   const bool fails = ++control().calls == control().failing_call || name == control().failing_function;
   const auto failure = static_cast<Status>(control().failure);
