@@ -72,6 +72,7 @@ TEST_F(Timing, RunPrintsATableAndWritesATimelineInWhichNamesStayText) {
 
   EXPECT_THAT(heddle({"run", "--profile=no/such.json", "ranges.cu"}).errors, HasSubstr("the timeline is lost"));
   EXPECT_THAT(heddle({"run", "--profile=ranges.cu", "ranges.cu"}), FailsWith("ends in .json"));
+  EXPECT_THAT(heddle({"run", "--gdb=yes", "ranges.cu"}), FailsWith("takes no value"));
   EXPECT_THAT(run({"HEDDLE_PROFILE=1", kBuildRoot / "bin/heddle", "run", "ranges.cu"}).errors,
               HasSubstr("HEDDLE_PROFILE"));
   EXPECT_EQ(heddle({"run", "ranges.cu"}).errors, "");

@@ -12,13 +12,15 @@ namespace {
 using namespace heddle::tool;
 
 int report_as_asked(int argc, char** argv) {
-  CLI::App app("Runs CUDA programs on the CPU.", "heddle");
+  CLI::App app("Runs CUDA programs, on a GPU or on the CPU.", "heddle");
   app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
   app.require_subcommand(0, 1);
 
   std::vector<std::string> files;
   app.add_subcommand("run", "Compile a program through the cache, and run it")
-      ->add_option("files", files, "[--profile[=FILE.json]] FILE.cu... [heddlecc's flags] [-- the program's arguments]")
+      ->add_option("files", files,
+                   "FILE.cu... [--check [--json[=FILE]]] [--profile[=FILE.json]] [--gdb] [heddlecc's flags] "
+                   "[-- the program's arguments]")
       ->required();
 
   Report report;

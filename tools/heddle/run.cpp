@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 
 #include "core/cache/cached_build.hpp"
@@ -23,36 +24,39 @@ std::string program_name(const os::Command& compiler) {
   return source == compiler.end() ? "a.out" : fs::path(*source).replace_extension();
 }
 
-/// If `word` is --json[=FILE], passes it on to the checker.
-bool take_json_flag(const std::string& word) {
-  constexpr std::string_view kWithFile = "--json=";
-  if (word != "--json" && !word.starts_with(kWithFile)) return false;
-  return setenv("HEDDLE_CHECK_JSON", word.size() > kWithFile.size() ? &word[kWithFile.size()] : "-", 1) == 0;
-}
-
-/// If `word` is --profile[=FILE], passes it on to the program.
-bool take_profile_flag(const std::string& word) {
-  constexpr std::string_view kWithFile = "--profile=";
-  if (word == "--profile") return setenv("HEDDLE_PROFILE", "on", 1) == 0;
-  if (!word.starts_with(kWithFile)) return false;
-  if (!word.ends_with(".json")) throw std::invalid_argument("'" + word + "' must name a file that ends in .json");
-  return setenv("HEDDLE_PROFILE", &word[kWithFile.size()], 1) == 0;
+/// Takes each `FLAG` and `FLAG=VALUE` out of `words`, and gives the last one's value, which may be empty.
+std::optional<std::string> take_flag(os::Command& words, const std::string& flag) {
+  std::optional<std::string> value;
+  std::erase_if(words, [&](const std::string& word) {
+    if (word != flag && !word.starts_with(flag + '=')) return false;
+    value = word.substr(std::min(word.size(), flag.size() + 1));
+    return true;
+  });
+  return value;
 }
 
 }  // namespace
 
 int run(const std::vector<std::string>& words) {
   const auto separator = std::ranges::find(words, "--");
-  os::Command compiler = {os::executable_path().replace_filename("heddlecc"), "--cache-entry", "--cpu=native", "-O2"};
-  for (std::string& flag : os::native_gpu_flags()) compiler.push_back(std::move(flag));
-  bool wants_json = false;
-  for (const std::string& word : std::ranges::subrange(words.begin(), separator))
-    if (!take_profile_flag(word)) take_json_flag(word) ? void(wants_json = true) : compiler.push_back(word);
-  if (wants_json && std::ranges::none_of(compiler, [](const std::string& word) { return word.starts_with("--check"); }))
-    throw std::invalid_argument("--json writes what --check finds; add --check");
+  os::Command given(words.begin(), separator);
+  if (const std::optional<std::string> file = take_flag(given, "--profile")) {
+    if (!file->empty() && !file->ends_with(".json"))
+      throw std::invalid_argument("'--profile=" + *file + "' must name a file that ends in .json");
+    setenv("HEDDLE_PROFILE", file->empty() ? "on" : file->c_str(), 1);
+  }
+  if (const std::optional<std::string> file = take_flag(given, "--json")) {
+    if (std::ranges::none_of(given, [](const std::string& word) { return word.starts_with("--check"); }))
+      throw std::invalid_argument("--json writes what --check finds; add --check");
+    setenv("HEDDLE_CHECK_JSON", file->empty() ? "-" : file->c_str(), 1);
+  }
+  const std::optional<std::string> debugs = take_flag(given, "--gdb");
+  if (debugs && !debugs->empty()) throw std::invalid_argument("--gdb takes no value");
+  if (debugs) given.insert(given.end(), {"-G", "-g", "-O0"});
 
-  const bool debugs = std::erase(compiler, "--gdb") > 0;
-  if (debugs) compiler.insert(compiler.end(), {"-G", "-g", "-O0"});
+  os::Command compiler = {os::executable_path().replace_filename("heddlecc"), "--cache-entry", "--cpu=native", "-O2"};
+  std::ranges::move(os::native_gpu_flags(), std::back_inserter(compiler));
+  std::ranges::move(given, std::back_inserter(compiler));
 
   std::string request;
   cache::append_field(request, fs::current_path().native());
