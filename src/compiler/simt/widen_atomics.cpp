@@ -109,7 +109,7 @@ void update_each_lane(GangValues& values, Instruction& atomic, Mask mask, const 
   if (table) table->grow(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, mask.bits(builder)));
 }
 
-/// For `atomicInc` on one counter. Unless that is about to wrap, or another worker gets in between, it is one addition.
+/// For `atomicInc` on one counter. Unless that is about to wrap, it is one addition.
 void count_lanes(GangValues& values, AtomicRMWInst& update, Mask mask) {
   Builder& builder = values.builder;
   Value *address = values.scalar(update.getPointerOperand()), *limit = values.scalar(update.getValOperand());
@@ -118,19 +118,21 @@ void count_lanes(GangValues& values, AtomicRMWInst& update, Mask mask) {
   Value* count = builder.CreateAddReduce(ones);
   Value* ranks =
       builder.CreateSub(sum_up_to_each_lane(builder, ones, AtomicRMWInst::Add, ConstantInt::get(type, 0)), ones);
-  LoadInst* seen = builder.CreateAlignedLoad(type, address, update.getAlign());
-  seen->setAtomic(AtomicOrdering::Monotonic);
-
-  AllocaInst* result = new_variable(builder, builder.CreateAdd(builder.CreateVectorSplat(mask.size(), seen), ranks));
-  AllocaInst* is_done = new_variable(builder, builder.getFalse());
-  emit_if(builder, builder.CreateICmpULE(count, builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, limit, seen)), [&] {
-    Value* swap = builder.CreateAtomicCmpXchg(address, seen, builder.CreateAdd(seen, count), update.getAlign(),
-                                              update.getOrdering(), AtomicOrdering::Monotonic);
-    builder.CreateStore(builder.CreateExtractValue(swap, 1), is_done);
+  AllocaInst* result = new_variable(builder, wide);
+  emit_do_while(builder, [&] {
+    LoadInst* seen = builder.CreateAlignedLoad(type, address, update.getAlign());
+    seen->setAtomic(AtomicOrdering::Monotonic);
+    AllocaInst* is_done = new_variable(builder, builder.getTrue());
+    const auto add = [&] {
+      Value* swap = builder.CreateAtomicCmpXchg(address, seen, builder.CreateAdd(seen, count), update.getAlign(),
+                                                update.getOrdering(), AtomicOrdering::Monotonic);
+      builder.CreateStore(builder.CreateExtractValue(swap, 1), is_done);
+      builder.CreateStore(builder.CreateAdd(builder.CreateVectorSplat(mask.size(), seen), ranks), result);
+    };
+    emit_if(builder, builder.CreateICmpULE(count, builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, limit, seen)), add,
+            [&] { builder.CreateStore(Lane::repeat(values, mask, update), result); }, Odds::Likely);
+    return builder.CreateNot(load_variable(builder, is_done));
   });
-  emit_if(
-      builder, builder.CreateNot(load_variable(builder, is_done)),
-      [&] { builder.CreateStore(Lane::repeat(values, mask, update), result); }, nullptr, Odds::Unlikely);
   values.set_vector(&update, load_variable(builder, result));
 }
 
