@@ -81,6 +81,7 @@ add_library(
   simt/shape.cpp
   simt/slow_spots.cpp
   simt/split_barriers.cpp
+  simt/streaming_stores.cpp
   simt/tally_table.cpp
   simt/traits.cpp
   simt/unroll_runs.cpp

@@ -91,6 +91,8 @@ struct BlockContext {
   /// In Mode::SuspendingThreads the back end sets it whenever a thread starts or resumes. In the other modes the
   /// kernel sets it before it calls fail_assertion, check or a function that was not inlined; otherwise it is stale.
   Dim3 thread_index;
+  /// How much of an array is worth keeping in the caches. Output beyond that may be written straight to memory.
+  std::int64_t cached_bytes;
 };
 
 enum class Mode : std::uint32_t {

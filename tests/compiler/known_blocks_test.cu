@@ -208,4 +208,23 @@ TEST(KnownBlocks, OnlyAWholeButterflyGivesEveryLaneTheSameTotal) {
   EXPECT_EQ(data.result(), tabulate(64, [](int i) { return 100 * (496 + i / 32 * 1024) + (i | 15); }));
 }
 
+__global__ void fill_both(int* words, int4* structs, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= count) return;
+  words[i] = -i;
+  if (i < count / 4) structs[i] = {-4 * i, -4 * i - 1, -4 * i - 2, -4 * i - 3};
+}
+
+TEST(KnownBlocks, OutputTooLargeForTheCacheArrivesWhole) {
+  constexpr int kCount = (10 << 20) + 20;
+  const Counting words(kCount + 4), structs(kCount + 4);
+  for (const int start : {4, 0}) {
+    fill_both<<<kCount / 256 + 1, 256>>>(words.data() + start, reinterpret_cast<int4*>(structs.data() + start), kCount);
+    ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    int wrong = 0;
+    for (int i = 0; i < kCount; ++i) wrong += words.data()[start + i] != -i || structs.data()[start + i] != -i;
+    EXPECT_EQ(wrong, 0) << start;
+  }
+}
+
 }  // namespace

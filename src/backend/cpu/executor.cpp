@@ -8,6 +8,7 @@
 #include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/debugger.hpp"
 #include "backend/cpu/device_printf.hpp"
+#include "backend/cpu/host_resources.hpp"
 #include "backend/cpu/nested_work.hpp"
 #include "core/format.hpp"
 #include "core/symbol_name.hpp"
@@ -53,7 +54,10 @@ constexpr abi::Services Executor::kThreadServices = [] {
   return services;
 }();
 
-Executor::Executor() : abi::BlockContext{}, checks_(checks_wanted()) {}
+Executor::Executor() : abi::BlockContext{}, checks_(checks_wanted()) {
+  static const auto cacheable = static_cast<std::int64_t>(HostResources().cacheable_bytes());
+  cached_bytes = cacheable;
+}
 
 bool Executor::start(const KernelRun& run, DeviceState& device, WorkCounter& work, unsigned thread,
                      WorkCounter::Chunk first) {

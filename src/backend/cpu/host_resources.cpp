@@ -131,6 +131,14 @@ HostMemory HostResources::memory() const {
 
 std::string HostResources::processor_name() const { return text_in(root_ + "/proc/cpuinfo", "model name"); }
 
+std::uint64_t HostResources::cacheable_bytes() const {
+  // A kernel has an input too. A large processor has several last-level caches, and sysfs gives the size of one.
+  constexpr std::uint64_t kKibIfUnknown = 128 << 10, kArrays = 2, kKibPerCore = 1024;
+  const std::uint64_t last_level =
+      number_in(root_ + "/sys/devices/system/cpu/cpu0/cache/index3/size").value_or(kKibIfUnknown);
+  return std::max(last_level / kArrays, cores() * kKibPerCore) << 10;
+}
+
 int HostResources::clock_khz() const {
   constexpr std::uint64_t kMhzIfUnknown = 1000;  // Programs divide by it.
   return static_cast<int>(number_in(root_ + "/proc/cpuinfo", "cpu MHz").value_or(kMhzIfUnknown) * 1000);

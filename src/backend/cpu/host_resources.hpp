@@ -29,6 +29,8 @@ class HostResources {
   /// The cores of the affinity mask, or the quota if that is less. A rank gets its share of either. At least 1.
   unsigned cores() const;
   HostMemory memory() const;
+  /// How much of one array the cores' caches can be expected to keep.
+  std::uint64_t cacheable_bytes() const;
   std::string processor_name() const;
   int clock_khz() const;
 

@@ -49,6 +49,7 @@ void add_variants(VectorVariants& result, Function& kernel, const KernelTraits& 
                             /*copies_for_full_gangs=*/target.specialises && !is_general,
                             tallies};
       const ScratchSize scratch = schedule_gangs(builder, target, plan, for_each_block);
+      if (split.streams) builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
       variant.table.scratch_bytes_per_block = scratch.per_block;
       variant.table.scratch_bytes_per_gang = scratch.per_gang;
     });

@@ -36,6 +36,13 @@ llvm::SmallVector<T*, 16> collect(llvm::Function& function) {
   return found;
 }
 
+/// That of a load, a store or an atomic, and otherwise null.
+inline llvm::Value* accessed_address(const llvm::Instruction& access) {
+  if (llvm::isa<llvm::StoreInst>(access)) return access.getOperand(1);
+  return llvm::isa<llvm::LoadInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access) ? access.getOperand(0)
+                                                                                         : nullptr;
+}
+
 inline void replace(llvm::Instruction* old, llvm::Value* value) {
   old->replaceAllUsesWith(value);
   old->eraseFromParent();

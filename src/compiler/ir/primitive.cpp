@@ -114,6 +114,24 @@ CallInst* read_first_lane(Builder& builder, Value* integer) {
   return call;
 }
 
+std::optional<int64_t> argument_offset(const Value* value) {
+  const auto* load = dyn_cast<LoadInst>(value);
+  int64_t offset = 0;
+  const bool is_argument =
+      load && primitive_of(GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset,
+                                                            load->getDataLayout())) == Primitive::Arguments;
+  return is_argument ? std::optional(offset) : std::nullopt;
+}
+
+std::optional<int64_t> pointer_argument_of(const Value* pointer) {
+  return argument_offset(getUnderlyingObject(pointer, /*MaxLookup=*/0));
+}
+
+Value* load_pointer_argument(Builder& builder, int64_t offset) {
+  return builder.CreateLoad(
+      builder.getPtrTy(), builder.CreatePtrAdd(read_register(builder, Primitive::Arguments), builder.getInt64(offset)));
+}
+
 bool points_into(const Value* pointer, Primitive base) {
   SmallVector<const Value*, 4> objects;
   getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);

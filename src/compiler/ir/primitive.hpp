@@ -81,4 +81,10 @@ llvm::CallInst* read_first_lane(Builder& builder, llvm::Value* integer);
 /// Whether `pointer` is certain to derive from the address that `base` gives.
 bool points_into(const llvm::Value* pointer, Primitive base);
 
+/// If `value` is loaded straight from the packed arguments, where it is among them.
+std::optional<int64_t> argument_offset(const llvm::Value* value);
+/// That of the argument from which `pointer` derives.
+std::optional<int64_t> pointer_argument_of(const llvm::Value* pointer);
+llvm::Value* load_pointer_argument(Builder& builder, int64_t offset);
+
 }  // namespace heddle::compiler

@@ -72,13 +72,10 @@ SmallVector<ArgumentCondition> find_conditions(Function& kernel, ArrayRef<KnownA
   const DataLayout& layout = kernel.getDataLayout();
   SmallVector<ArgumentCondition> conditions;
   for (LoadInst* load : collect<LoadInst>(kernel)) {
-    int64_t offset = 0;
-    const Value* base = GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, layout);
     const auto* argument = find_if(known, [&](const KnownArgument& candidate) {
-      return candidate.offset == offset && candidate.bytes == layout.getTypeStoreSize(load->getType());
+      return candidate.offset == argument_offset(load) && candidate.bytes == layout.getTypeStoreSize(load->getType());
     });
-    if (primitive_of(base) != Primitive::Arguments || !load->getType()->isIntegerTy() || argument == known.end())
-      continue;
+    if (!load->getType()->isIntegerTy() || argument == known.end()) continue;
     conditions.push_back(
         {load, CmpInst::ICMP_EQ, ConstantInt::getSigned(load->getType(), argument->value, /*ImplicitTrunc=*/true)});
   }

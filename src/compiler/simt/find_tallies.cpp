@@ -18,20 +18,10 @@ constexpr double kScatteredGuard = 16, kSavedByOneUpdate = 8, kSavedByGang = 128
 
 using Array = decltype(Tally::argument);
 
-const Value* address_of(const Instruction& access) {
-  return isa<AtomicRMWInst, AtomicCmpXchgInst>(access) ? access.getOperand(0) : getLoadStorePointerOperand(&access);
-}
-
 std::optional<Array> array_of(const Value* address) {
-  const Value* object = getUnderlyingObject(address, /*MaxLookup=*/0);
-  if (primitive_of(object) == Primitive::Globals) return Array();
-  const auto* load = dyn_cast<LoadInst>(object);
-  int64_t offset = 0;
-  if (!load || primitive_of(GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset,
-                                                             load->getDataLayout())) != Primitive::Arguments) {
-    return std::nullopt;
-  }
-  return Array(offset);
+  const Array argument = pointer_argument_of(address);
+  if (!argument && !points_into(address, Primitive::Globals)) return std::nullopt;
+  return std::optional<Array>(std::in_place, argument);
 }
 
 bool is_blind_addition(const Instruction& instruction) {
@@ -54,7 +44,7 @@ bool may_publish(const Instruction& instruction) {
       swap && isReleaseOrStronger(swap->getSuccessOrdering()))
     return true;
   if (isa<StoreInst>(instruction) && instruction.isAtomic()) return true;
-  if (address_of(instruction)) return instruction.isVolatile();
+  if (accessed_address(instruction)) return instruction.isVolatile();
   return instruction.mayReadOrWriteMemory() && !threads_meet(instruction) &&
          !is_contained({Primitive::WholeGang, Primitive::FirstLane, Primitive::Rejoin}, primitive_of(&instruction)) &&
          !PatternMatch::match(&instruction, PatternMatch::m_Intrinsic<Intrinsic::prefetch>());
@@ -84,9 +74,9 @@ SetVector<const Instruction*> find_followers(const Tally& tally, const Regions& 
 /// The module's variables are told apart by where they start.
 bool is_to_same_array(const Instruction& access, const Tally& tally) {
   const auto start = [](const Instruction* user) {
-    return LinearAddress(address_of(*user), user->getDataLayout()).offset;
+    return LinearAddress(accessed_address(*user), user->getDataLayout()).offset;
   };
-  return array_of(address_of(access)) == std::optional<Array>(std::in_place, tally.argument) &&
+  return array_of(accessed_address(access)) == std::optional<Array>(std::in_place, tally.argument) &&
          (tally.argument ||
           any_of(tally.updates, [&](const Instruction* update) { return start(update) == start(&access); }));
 }
@@ -99,7 +89,7 @@ bool settle(Tally& tally, const Regions& regions, const Divergence& divergence) 
     for (const Instruction& instruction : instructions(region.function())) {
       const Loop* loop = region.loop_of(instruction.getParent());
       const double times = std::pow(kTurns, loop ? loop->getLoopDepth() : 0);
-      const Value* address = address_of(instruction);
+      const Value* address = accessed_address(instruction);
       if (followers.contains(&instruction) && may_publish(instruction)) return false;
       if (!address || is_exclusive(address) || points_into(address, Primitive::Arguments)) continue;
       if (tally.updates.contains(&instruction)) {

@@ -15,8 +15,8 @@ namespace {
 /// A longer run would hold more vectors at once than there are registers.
 constexpr size_t kMostFields = 8;
 constexpr int64_t kWidestInteger = 8, kSmallestArrayElement = 4;
-/// Arrays that start further apart than this cannot overlap within one struct.
-constexpr int64_t kLargestStruct = 128;
+/// Fields that are each near the first of them cannot overlap, in arrays that start well apart.
+constexpr int64_t kNearby = 32, kWellApart = 4 * kNearby;
 
 /// Accesses of one kind and size to one struct, by offset. They could all be done at one place.
 struct Group {
@@ -26,8 +26,9 @@ struct Group {
   std::map<int64_t, Instruction*> fields;
   /// The byte ranges of the struct that were written since the first load.
   SmallVector<std::pair<int64_t, int64_t>> written = {};
-  /// The other arrays that are accessed among the fields. Each is taken to be the same as this one, or well apart.
-  SmallVector<const Value*> passed = {};
+  /// The arguments that give this array and another that is accessed among the fields. They must be equal or well
+  /// apart.
+  SmallVector<std::pair<int64_t, int64_t>> passed = {};
 };
 
 int64_t size_of(const Instruction& access) {
@@ -45,20 +46,17 @@ bool is_field(const Instruction& access, const Divergence& divergence) {
 
 bool are_in_different_memory(const Value* a, const Value* b) {
   const auto is_apart = [](const Value* own, const Value* other) {
-    const Value* object = getUnderlyingObject(other, /*MaxLookup=*/0);
-    const auto* argument = dyn_cast<LoadInst>(object);
-    const bool is_argument = argument && points_into(argument->getPointerOperand(), Primitive::Arguments);
-    return points_into(own, Primitive::Arguments) || (points_into(own, Primitive::Shared) && is_argument);
+    return points_into(own, Primitive::Arguments) ||
+           (points_into(own, Primitive::Shared) && pointer_argument_of(other));
   };
   return is_apart(a, b) || is_apart(b, a);
 }
 
 /// As in `out[3 * i] = in[3 * i]`. The distance between the two then follows from a launch's arguments.
-bool are_indexed_alike(const LinearAddress& a, const LinearAddress& b) {
-  const auto is_usable = [](const LinearAddress& address) {
-    return isa<LoadInst>(address.base()) && follows_from_arguments(const_cast<Value*>(address.base()));
-  };
-  return a.has_same_indices(b) && is_usable(a) && is_usable(b) && std::abs(a.offset - b.offset) <= kLargestStruct / 4;
+std::optional<std::pair<int64_t, int64_t>> find_arrays_indexed_alike(const LinearAddress& a, const LinearAddress& b) {
+  const std::optional<int64_t> first = argument_offset(a.base()), second = argument_offset(b.base());
+  if (!first || !second || !a.has_same_indices(b) || std::abs(a.offset - b.offset) > kNearby) return std::nullopt;
+  return std::pair(*first, *second);
 }
 
 class BlockScanner {
@@ -97,16 +95,17 @@ class BlockScanner {
 
     finish_if([&](Group& group) {
       // The assumption below covers only fields that are near the first.
-      if (!group.passed.empty() && std::abs(group.address.offset - begin) > kLargestStruct / 4 &&
+      if (!group.passed.empty() && std::abs(group.address.offset - begin) > kNearby &&
           group.address.differs_by_constant(address))
         return true;
       if (!group.address.differs_by_constant(address)) {
         if ((is_load && group.is_load) ||
             are_in_different_memory(pointer, getLoadStorePointerOperand(group.fields.begin()->second)))
           return false;
-        const bool is_compact = group.fields.rbegin()->first - group.fields.begin()->first <= kLargestStruct / 4;
-        if (!may_assume_ || !is_compact || !are_indexed_alike(group.address, address)) return true;
-        group.passed.push_back(address.base());
+        const bool is_compact = group.fields.rbegin()->first - group.fields.begin()->first <= kNearby;
+        const auto arguments = find_arrays_indexed_alike(group.address, address);
+        if (!may_assume_ || !is_compact || !arguments) return true;
+        group.passed.push_back(*arguments);
       }
       if (!group.is_load) return any_of(group.fields, [&](auto field) { return overlaps(field.first, group.bytes); });
       if (!is_load) group.written.emplace_back(begin, bytes);
@@ -129,13 +128,13 @@ class BlockScanner {
   bool may_assume_;
 };
 
-ArgumentCondition same_or_apart(Builder& builder, const Value* first, const Value* second) {
-  const auto number = [&](const Value* array) {
-    return builder.CreatePtrToInt(const_cast<Value*>(array), builder.getInt64Ty());
+ArgumentCondition same_or_apart(Builder& builder, int64_t first, int64_t second) {
+  const auto number = [&](int64_t argument) {
+    return builder.CreatePtrToInt(load_pointer_argument(builder, argument), builder.getInt64Ty());
   };
   Value* distance = builder.CreateSub(number(first), number(second));
-  Value* is_apart = builder.CreateICmpUGT(builder.CreateAdd(distance, builder.getInt64(kLargestStruct)),
-                                          builder.getInt64(2 * kLargestStruct));
+  Value* is_apart = builder.CreateICmpUGT(builder.CreateAdd(distance, builder.getInt64(kWellApart)),
+                                          builder.getInt64(2 * kWellApart));
   return {builder.CreateOr(builder.CreateIsNull(distance), is_apart), CmpInst::ICMP_EQ, builder.getTrue()};
 }
 
@@ -196,7 +195,7 @@ bool merge_fields(const RegionTree& kernel, const Divergence& divergence,
       groups, [&](const Group& group) { return divergence[getLoadStorePointerOperand(group.fields.begin()->second)]; });
   for (const auto& [group, shape] : zip(groups, shapes)) {
     Builder builder(group.fields.begin()->second->getParent()->getTerminator());
-    for (const Value* other : group.passed) conditions->push_back(same_or_apart(builder, group.address.base(), other));
+    for (const auto& [own, other] : group.passed) conditions->push_back(same_or_apart(builder, own, other));
     for (auto next = group.fields.begin(); next != group.fields.end();) {
       SmallVector<Instruction*> run;
       for (int64_t offset = next->first; next != group.fields.end() && next->first == offset; offset += group.bytes) {

@@ -16,6 +16,7 @@
 #include "compiler/simt/serialise.hpp"
 #include "compiler/simt/slow_spots.hpp"
 #include "compiler/simt/split_barriers.hpp"
+#include "compiler/simt/streaming_stores.hpp"
 #include "compiler/simt/unroll_runs.hpp"
 #include "compiler/simt/warp_totals.hpp"
 #include "compiler/simt/widen_memory.hpp"
@@ -243,6 +244,8 @@ SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Tar
     if (has_merged) analyse();
     finishes_tiles |= walks_columns(whole->tree(), whole->divergence());
     if (!general && traits.reads_thread_y && finishes_tiles) prefetch_rows(whole->tree(), whole->divergence());
+    streams = !general && !traits.polls && !traits.calls_functions && !traits.asserts &&
+              mark_streaming_stores(whole->tree(), whole->divergence());
     reorder(*whole, target, /*is_only_gang=*/block && block->x * block->y * block->z <= lanes);
     private_bytes = place_private_arrays(copy, lanes, private_bytes);
   }

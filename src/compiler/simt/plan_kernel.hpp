@@ -48,6 +48,7 @@ class SplitKernel {
   bool swaps_axes = false;
   /// A block's rows have data in common. Otherwise it may be faster to run a row of threads through all the blocks.
   bool finishes_tiles;
+  bool streams = false;        ///< See mark_streaming_stores().
   uint64_t private_bytes = 0;  ///< What a gang needs at GangPrivate.
   /// If set, the code is only for the launches whose arguments this function accepts.
   llvm::Function* accepts = nullptr;

@@ -12,11 +12,7 @@ constexpr size_t kMostParts = 64;
 
 /// Division counts, since expand_arithmetic() gives it a result for any divisor.
 bool is_pure(const Instruction& instruction) {
-  if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
-    int64_t offset = 0;
-    return primitive_of(GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout())) ==
-           Primitive::Arguments;
-  }
+  if (isa<LoadInst>(instruction)) return argument_offset(&instruction).has_value();
   return isa<BinaryOperator, CastInst, CmpInst, SelectInst, GetElementPtrInst, MinMaxIntrinsic>(instruction) ||
          is_register(primitive_of(&instruction));
 }

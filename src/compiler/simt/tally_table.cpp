@@ -14,8 +14,7 @@ constexpr uint64_t kElementsPerUpdate = 8;
 
 Value* array_of(Builder& builder, const Tally& tally, uint64_t element_bytes) {
   if (!tally.argument) return read_register(builder, Primitive::Globals);
-  Value* pointer = builder.CreateLoad(
-      builder.getPtrTy(), offset_by(builder, read_register(builder, Primitive::Arguments), *tally.argument));
+  Value* pointer = load_pointer_argument(builder, *tally.argument);
   // It may be a pointer to bytes, but the elements are aligned.
   Value* excess = builder.CreateAnd(builder.CreatePtrToInt(pointer, builder.getInt64Ty()), element_bytes - 1);
   return builder.CreatePtrAdd(pointer, builder.CreateNeg(excess));
@@ -91,7 +90,7 @@ void TallyTable::grow(Value* updates) const {
 
 void TallyTable::guard(Instruction& access, Mask mask) const {
   const bool is_plain = isa<LoadInst, StoreInst>(access);
-  Value* address = is_plain ? getLoadStorePointerOperand(&access) : access.getOperand(0);
+  Value* address = accessed_address(access);
   const auto bytes = static_cast<int64_t>(
       access.getDataLayout().getTypeStoreSize(is_plain ? getLoadStoreType(&access) : access.getOperand(1)->getType()));
   const auto overlaps = [&](Value* first, int64_t size) {

@@ -129,8 +129,9 @@ void count_lanes(GangValues& values, AtomicRMWInst& update, Mask mask) {
       builder.CreateStore(builder.CreateExtractValue(swap, 1), is_done);
       builder.CreateStore(builder.CreateAdd(builder.CreateVectorSplat(mask.size(), seen), ranks), result);
     };
-    emit_if(builder, builder.CreateICmpULE(count, builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, limit, seen)), add,
-            [&] { builder.CreateStore(Lane::repeat(values, mask, update), result); }, Odds::Likely);
+    emit_if(
+        builder, builder.CreateICmpULE(count, builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, limit, seen)), add,
+        [&] { builder.CreateStore(Lane::repeat(values, mask, update), result); }, Odds::Likely);
     return builder.CreateNot(load_variable(builder, is_done));
   });
   values.set_vector(&update, load_variable(builder, result));

@@ -4,6 +4,7 @@
 #include "compiler/simt/exclusive_memory.hpp"
 #include "compiler/simt/gather_address.hpp"
 #include "compiler/simt/lane_loop.hpp"
+#include "compiler/simt/streaming_stores.hpp"
 #include "compiler/simt/vectors.hpp"
 #include "compiler/simt/widen_patterns.hpp"
 #include "compiler/simt/widen_structs.hpp"
@@ -75,9 +76,11 @@ class MemoryEmitter {
     const auto by_rows = [&] {
       const Mask known = takes_mask() ? mask : Mask::full(builder_, mask.size());
       Value* stored = values_.vector(store.getValueOperand());
-      for (unsigned row = 0; row < values_.gang.rows(); ++row) {
-        store_row(row, slice(builder_, stored, row * row_lanes_, row_lanes_), row_of(known, row));
-      }
+      const auto write = [&] {
+        for (unsigned row = 0; row < values_.gang.rows(); ++row)
+          store_row(row, slice(builder_, stored, row * row_lanes_, row_lanes_), row_of(known, row));
+      };
+      known.is_full() ? write_or_stream(values_, store, write) : write();
     };
     emit_if(builder_, is_regular(mask, takes_mask()), by_rows, [&] { irregular(mask, takes_mask()); }, Odds::Likely);
   }

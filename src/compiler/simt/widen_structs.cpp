@@ -1,6 +1,7 @@
 #include "compiler/simt/widen_structs.hpp"
 
 #include "compiler/simt/lane_loop.hpp"
+#include "compiler/simt/streaming_stores.hpp"
 #include "compiler/simt/vectors.hpp"
 
 namespace heddle::compiler {
@@ -175,8 +176,10 @@ void store_struct(GangValues& values, StoreInst& store, Mask mask) {
     Value* array = values.vector(store.getValueOperand());
     const Values fields = map_to_vector(seq<unsigned>(array->getType()->getArrayNumElements()),
                                         [&](unsigned field) { return builder.CreateExtractValue(array, field); });
-    if (emitter.moves_by_rows()) return emitter.store_rows(fields);
-    emitter.store_chunks(fields, has_bases ? emitter.regular_addresses() : emitter.any_addresses(mask));
+    write_or_stream(values, store, [&] {
+      if (emitter.moves_by_rows()) return emitter.store_rows(fields);
+      emitter.store_chunks(fields, has_bases ? emitter.regular_addresses() : emitter.any_addresses(mask));
+    });
   };
   emit_if(builder, builder.CreateAnd(mask.all(builder), values.holds(store.getPointerOperand())), whole_gang, by_lanes,
           Odds::Likely);
