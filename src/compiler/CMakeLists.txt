@@ -26,6 +26,7 @@ add_library(
   emit/variant.cpp
   emit/vector_mode.cpp
   emit/widen_masks.cpp
+  ir/aggregates.cpp
   ir/call_graph.cpp
   ir/flow.cpp
   ir/launch_hints.cpp
@@ -66,6 +67,7 @@ add_library(
   simt/interleave_loops.cpp
   simt/lane_loop.cpp
   simt/lane_pattern.cpp
+  simt/lane_tests.cpp
   simt/linear_address.cpp
   simt/loop_step.cpp
   simt/merge_fields.cpp

@@ -36,8 +36,8 @@ constexpr StringLiteral kTidy =
     "globaldce,function(scalarizer<load-store>,early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),"
     "simplifycfg)";
 
-/// Replaces the instructions that mean something else on a CPU, or nothing.
-void replace_gpu_instructions(Function& function) {
+/// A trap ends the kernel, and not the process.
+void replace_traps(Function& function) {
   for (CallInst* call : collect<CallInst>(function)) {
     Builder builder(call);
     if (is_contained({Intrinsic::trap, Intrinsic::debugtrap}, call->getIntrinsicID())) {
@@ -125,7 +125,7 @@ tl::expected<ProgramInfo, std::vector<Diagnostic>> lower(Module& module, const T
   }
   module.setTargetTriple(triple);
   module.setDataLayout(layout);
-  each_function(replace_gpu_instructions);
+  each_function(replace_traps);
   forget_restrict_across_barriers(module);
   internalise(module);
   number_kernels(module, program);

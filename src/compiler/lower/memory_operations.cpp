@@ -1,5 +1,6 @@
 #include "compiler/lower/memory_operations.hpp"
 
+#include "compiler/ir/aggregates.hpp"
 #include "compiler/ir/flow.hpp"
 
 namespace heddle::compiler {
@@ -10,31 +11,24 @@ namespace {
 
 constexpr uint64_t kMostUnrolledElements = 32;
 
-unsigned member_count(Type* aggregate) {
-  return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
+Value* member_address(Builder& builder, Type* type, Value* address, MemberPath path) {
+  SmallVector<Value*> indices{builder.getInt32(0)};
+  for (const unsigned index : path) indices.push_back(builder.getInt32(index));
+  return path.empty() ? address : builder.CreateGEP(type, address, indices);
 }
 
 Value* load_members(Builder& builder, Type* type, Value* address, bool is_volatile) {
-  if (!type->isAggregateType()) return builder.CreateAlignedLoad(type, address, Align(1), is_volatile);
-  Value* whole = PoisonValue::get(type);
-  for (unsigned index = 0; index < member_count(type); ++index) {
-    Value* member = load_members(builder, ExtractValueInst::getIndexedType(type, index),
-                                 builder.CreateConstGEP2_32(type, address, 0, index), is_volatile);
-    whole = builder.CreateInsertValue(whole, member, index);
-  }
-  return whole;
+  return assemble(builder, type, [&](MemberPath path) {
+    return builder.CreateAlignedLoad(ExtractValueInst::getIndexedType(type, path),
+                                     member_address(builder, type, address, path), Align(1), is_volatile);
+  });
 }
 
 void store_members(Builder& builder, Value* value, Value* address, bool is_volatile) {
-  Type* type = value->getType();
-  if (!type->isAggregateType()) {
-    builder.CreateAlignedStore(value, address, Align(1), is_volatile);
-    return;
-  }
-  for (unsigned index = 0; index < member_count(type); ++index) {
-    store_members(builder, builder.CreateExtractValue(value, index),
-                  builder.CreateConstGEP2_32(type, address, 0, index), is_volatile);
-  }
+  for_each_member(value->getType(), [&](MemberPath path) {
+    Value* member = member_of(builder, value, path);
+    builder.CreateAlignedStore(member, member_address(builder, value->getType(), address, path), Align(1), is_volatile);
+  });
 }
 
 AllocaInst* private_array_of(MemIntrinsic& operation) {

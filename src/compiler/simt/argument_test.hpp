@@ -26,8 +26,8 @@ struct KnownArgument {
 /// One for each of the kernel's reads of these arguments.
 llvm::SmallVector<ArgumentCondition> find_conditions(llvm::Function& kernel, llvm::ArrayRef<KnownArgument> known);
 
-/// For a kernel whose arguments have become constants. A division by zero gets the result that it would have had at
-/// run time, where LLVM would take the code around it to be dead.
+/// For a kernel whose arguments or block shape have become constants. A division by zero gets the result that it would
+/// have had at run time, where LLVM would take the code around it to be dead.
 void fold_constants(llvm::Function& kernel);
 
 }  // namespace heddle::compiler

@@ -135,39 +135,45 @@ bool runs_straight_through(const RegionTree& kernel) {
   });
 }
 
+/// Each lane of a loop along its own row holds a cache line, and all of those may be in one set.
+bool mostly_walks_rows(const RegionTree& kernel, const Divergence& divergence, const Target& target) {
+  return any_of(find_run_loops(kernel, divergence, target), [&](const Loop* loop) {
+    return all_of(kernel.order(), [&](BasicBlock* block) {
+      return !kernel.loop_of(block) || kernel.loop_of(block)->getLoopDepth() <= loop->getLoopDepth();
+    });
+  });
+}
+
+/// Short gangs follow fewer rows of memory at once, and fewer of them have an edge.
+unsigned registers_for_short_thread(const Work& work) {
+  const double wanted = std::max(kWorthwhileGang, 2 * work.scalar_operations) / std::max(work.operations, 1.0);
+  return std::max(bit_ceil(static_cast<unsigned>(std::ceil(wanted))), 2U);
+}
+
 }  // namespace
 
 unsigned choose_lanes(const RegionTree& kernel, const Divergence& divergence, const Target& target, unsigned most) {
   const unsigned per_register = target.vector_bytes / 4;
   const Work work = estimate_work(kernel, divergence);
   const double words = peak_live_words(kernel, divergence), carried = carried_words(kernel, divergence);
-  const auto is_too_many = [&](unsigned registers) {
-    if (work.operations * registers / 2 < kBusyOperationsPerCycle * work.latency)
-      return registers > kRegistersAgainstLatency &&
-             words * registers > kValuesPerIdleRegister * target.vector_registers;
-    const unsigned room = work.operations < work.latency ? kValuesPerIdleRegister : kValuesPerBusyRegister;
-    return words * registers > room * target.vector_registers ||
-           carried * registers > kCarriedShare * target.vector_registers;
+  const auto spills_too_much = [&](unsigned registers) {
+    const bool half_would_idle = work.operations * registers / 2 < kBusyOperationsPerCycle * work.latency;
+    const unsigned room =
+        half_would_idle || work.operations < work.latency ? kValuesPerIdleRegister : kValuesPerBusyRegister;
+    const bool overflows = words * registers > room * target.vector_registers;
+    return half_would_idle ? overflows && registers > kRegistersAgainstLatency
+                           : overflows || carried * registers > kCarriedShare * target.vector_registers;
   };
-  unsigned lanes = has_uneven_loop(kernel, divergence) ? std::min(most, kRegistersInUnevenLoop * per_register) : most;
-  // Each lane of such a loop holds a cache line, and all of those may be in one set.
-  const auto is_deepest = [&](const Loop* loop) {
-    return all_of(kernel.order(), [&](BasicBlock* block) {
-      return !kernel.loop_of(block) || kernel.loop_of(block)->getLoopDepth() <= loop->getLoopDepth();
-    });
-  };
-  if (any_of(find_run_loops(kernel, divergence, target), is_deepest)) lanes = std::min(lanes, per_register);
-  // Short gangs follow fewer rows of memory at once, and fewer of them have an edge.
+
+  unsigned registers = std::max(most / per_register, 1U);
+  if (has_uneven_loop(kernel, divergence)) registers = std::min(registers, kRegistersInUnevenLoop);
+  if (mostly_walks_rows(kernel, divergence, target)) registers = 1;
   if (work.operations < kShortThread && runs_straight_through(kernel) &&
-      divergence.shapes().row_lanes() >= 2 * per_register) {
-    const auto registers = PowerOf2Ceil(static_cast<uint64_t>(
-        std::ceil(std::max(kWorthwhileGang, 2 * work.scalar_operations) / std::max(work.operations, 1.0))));
-    lanes = std::min<unsigned>(lanes, std::max<uint64_t>(registers, 2) * per_register);
-  }
-  const unsigned size = kernel.function().getInstructionCount();
-  while (lanes > 2 * per_register && size * (lanes / per_register) > kLargestCode) lanes /= 2;
-  while (lanes > per_register && is_too_many(lanes / per_register)) lanes /= 2;
-  return std::max(lanes, 8U);
+      divergence.shapes().row_lanes() >= 2 * per_register)
+    registers = std::min(registers, registers_for_short_thread(work));
+  while (registers > 2 && registers * kernel.function().getInstructionCount() > kLargestCode) registers /= 2;
+  while (registers > 1 && spills_too_much(registers)) registers /= 2;
+  return std::max(std::min(registers * per_register, most), 8U);
 }
 
 }  // namespace heddle::compiler

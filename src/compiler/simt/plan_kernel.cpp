@@ -35,7 +35,8 @@ constexpr size_t kMostYields = 6;
 
 /// What a known block shape or argument lets LLVM simplify, such as the loop of a tree reduction or a small filter.
 constexpr StringLiteral kUseConstants =
-    "instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg";
+    "instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full),sroa<modify-cfg>,"
+    "instcombine<no-verify-fixpoint>,simplifycfg";
 
 std::optional<Diagnostic> find_obstacle(const Regions& regions, const Divergence& divergence) {
   if (const Instruction* call = divergence.meeting_across_arms()) {
@@ -144,16 +145,130 @@ struct WholeKernel {
   GangAnalysis analysis;
 };
 
-/// Takes code out of lock-step, in either direction, where that is faster.
-void reorder(const WholeKernel& kernel, const Target& target, bool is_only_gang) {
-  const SmallVector<SerialCode> serial = find_serial_code(kernel.tree(), kernel.divergence(), target);
-  const SmallVector<SkippingLoop> skipping = find_skipping_loops(kernel.tree(), kernel.divergence());
-  for (const SkippingLoop& loop : ArrayRef(skipping).take_front(kMostYields)) {
-    if (!is_only_gang && none_of(serial, [&](const SerialCode& code) { return is_contained(code, loop.header); }))
-      interleave_loop(loop);
+/// Makes the choices for a SplitKernel, up to where it is split.
+class Planner {
+ public:
+  Planner(SplitKernel& plan, Function& kernel, const KernelTraits& traits, const Target& target,
+          const Launches& launches)
+      : plan_(plan),
+        kernel_(kernel),
+        traits_(traits),
+        target_(target),
+        launches_(launches),
+        block_(std::get_if<Dim3>(&launches)),
+        general_(std::get_if<AnyLaunch>(&launches)) {}
+
+  /// The copy of the kernel.
+  Function& run(ArrayRef<KnownArgument> arguments) {
+    copy_with_constants(arguments);
+    relax_polling_loops(*copy_, /*yields=*/true);
+    expose_quotients(*copy_);
+    expose_warp_totals(*copy_);
+    narrow_indices(*copy_);
+    choose_gangs();
+    plan_.private_bytes = place_private_arrays(*copy_, lanes());
+    if (!target_.specialises) return *copy_;
+
+    if (!whole_ || whole_->analysis.gang.lanes != lanes() || plan_.private_bytes != 0) analyse();
+    avoid_gathers();
+    if (!general_) plan_caching();
+    leave_lock_step();
+    plan_.private_bytes = place_private_arrays(*copy_, lanes(), plan_.private_bytes);
+    return *copy_;
   }
-  for_each(serial, serialise);
-}
+
+ private:
+  void analyse() { whole_ = std::make_unique<WholeKernel>(*copy_, plan_.tiles.front(), target_); }
+  const RegionTree& tree() const { return whole_->tree(); }
+  const Divergence& divergence() const { return whole_->divergence(); }
+  unsigned lanes() const { return plan_.tiles.front().lanes; }
+
+  void copy_with_constants(ArrayRef<KnownArgument> arguments) {
+    ValueToValueMapTy copies;
+    copy_ = CloneFunction(&kernel_, copies);
+    conditions_ = find_conditions(kernel_, arguments);
+    for (const ArgumentCondition& condition : conditions_)
+      replace(cast<Instruction>(copies[condition.value]), condition.bound);
+    hoist_registers(*copy_);
+    if (!block_ && conditions_.empty()) return;
+    if (block_) {
+      fix_block_shape(*copy_, *block_);
+      bound_thread_indices(*copy_, *block_);
+    }
+    fold_constants(*copy_);
+    run_llvm_passes(copy_, kUseConstants);
+    drop_passed_checks(*copy_);
+    hoist_registers(*copy_);
+  }
+
+  void choose_gangs() {
+    const unsigned most_lanes = general_ ? general_->most_lanes
+                                : block_ ? target_.lanes
+                                         : std::min(target_.lanes, abi::kWarpSize);
+    plan_.tiles = choose_tiles(traits_.needs_warps ? abi::kWarpSize : most_lanes, traits_, launches_);
+    if (traits_.needs_warps || general_) return;
+    analyse();
+    Launches seen = launches_;
+    const unsigned scattered = whole_->scattered_weight(target_);
+    if (block_ && may_swap_axes(*block_, traits_) && (scattered > 0 || block_->x < kNarrowestRow)) {
+      const Launches swapped = Dim3{block_->y, block_->x, block_->z};
+      swap_thread_axes(*copy_);
+      const WholeKernel trial(*copy_, choose_tiles(most_lanes, traits_, swapped).front(), target_);
+      plan_.swaps_axes = trial.scattered_weight(target_) < scattered || block_->x <= kNarrowestRow / 2;
+      plan_.swaps_axes ? void(seen = swapped) : swap_thread_axes(*copy_);
+      plan_.tiles = choose_tiles(most_lanes, traits_, seen);
+      analyse();
+    }
+    plan_.tiles = choose_tiles(choose_lanes(tree(), divergence(), target_, lanes()), traits_, seen);
+  }
+
+  void avoid_gathers() {
+    // In a tile of several rows, a flat index is far from being one run.
+    for (unsigned count = 0; !general_ && plan_.tiles.size() == 1 && count < kMostQuotientLoops; ++count) {
+      const auto added = divide_once(tree(), divergence(), lanes());
+      if (!added) break;
+      append_range(conditions_, *added);
+      analyse();
+    }
+    if (const auto runs = find_run_loops(tree(), divergence(), target_); !general_ && !runs.empty()) {
+      unroll_runs(*copy_, map_to_vector(runs, [](const Loop* loop) { return loop->getHeader(); }));
+      analyse();
+    }
+    const bool has_merged = merge_fields(tree(), divergence(), general_ ? nullptr : &conditions_);
+    if (!conditions_.empty()) plan_.accepts = create_argument_test(kernel_, conditions_);
+    if (has_merged) analyse();
+  }
+
+  void plan_caching() {
+    plan_.finishes_tiles |= walks_columns(tree(), divergence());
+    if (traits_.reads_thread_y && plan_.finishes_tiles) prefetch_rows(tree(), divergence());
+    plan_.streams =
+        !traits_.polls && !traits_.calls_functions && !traits_.asserts && mark_streaming_stores(tree(), divergence());
+  }
+
+  /// In either direction, where that is faster.
+  void leave_lock_step() {
+    const bool is_only_gang = block_ && block_->x * block_->y * block_->z <= lanes();
+    const SmallVector<SerialCode> serial = find_serial_code(tree(), divergence(), target_);
+    const SmallVector<SkippingLoop> skipping = find_skipping_loops(tree(), divergence());
+    for (const SkippingLoop& loop : ArrayRef(skipping).take_front(is_only_gang ? 0 : kMostYields)) {
+      if (none_of(serial, [&](const SerialCode& code) { return is_contained(code, loop.header); }))
+        interleave_loop(loop);
+    }
+    for_each(serial, serialise);
+  }
+
+  SplitKernel& plan_;
+  Function& kernel_;
+  const KernelTraits& traits_;
+  const Target& target_;
+  const Launches& launches_;
+  const Dim3* block_;
+  const AnyLaunch* general_;
+  Function* copy_ = nullptr;
+  SmallVector<ArgumentCondition> conditions_;
+  std::unique_ptr<WholeKernel> whole_;
+};
 
 }  // namespace
 
@@ -177,91 +292,21 @@ GangAnalysis::GangAnalysis(const Regions& regions, Gang tile, const Target& targ
 SplitKernel::SplitKernel(Function& kernel, const KernelTraits& traits, const Target& target, const Launches& launches,
                          ArrayRef<KnownArgument> arguments)
     : finishes_tiles(traits.uses_shared_memory) {
-  ValueToValueMapTy copies;
-  Function& copy = *CloneFunction(&kernel, copies);
-  SmallVector<ArgumentCondition> conditions = find_conditions(kernel, arguments);
-  for (const ArgumentCondition& condition : conditions)
-    replace(cast<Instruction>(copies[condition.value]), condition.bound);
-  if (!conditions.empty()) fold_constants(copy);
-  const auto* block = std::get_if<Dim3>(&launches);
-  const auto* general = std::get_if<AnyLaunch>(&launches);
-  hoist_registers(copy);
-  if (block) {
-    fix_block_shape(copy, *block);
-    bound_thread_indices(copy, *block);
-  }
-  if (block || !conditions.empty()) {
-    run_llvm_passes(&copy, kUseConstants);
-    drop_passed_checks(copy);
-    hoist_registers(copy);
-  }
-  relax_polling_loops(copy, /*yields=*/true);
-  expose_quotients(copy);
-  expose_warp_totals(copy);
-  narrow_indices(copy);
-
-  std::optional<WholeKernel> whole;
-  const auto analyse = [&] { whole.emplace(copy, tiles.front(), target); };
-  const unsigned most_lanes = general ? general->most_lanes
-                              : block ? target.lanes
-                                      : std::min(target.lanes, abi::kWarpSize);
-  tiles = choose_tiles(traits.needs_warps ? abi::kWarpSize : most_lanes, traits, launches);
-  if (!traits.needs_warps && !general) {
-    analyse();
-    Launches seen = launches;
-    const unsigned scattered = whole->scattered_weight(target);
-    if (block && may_swap_axes(*block, traits) && (scattered > 0 || block->x < kNarrowestRow)) {
-      const Launches swapped = Dim3{block->y, block->x, block->z};
-      swap_thread_axes(copy);
-      const WholeKernel trial(copy, choose_tiles(most_lanes, traits, swapped).front(), target);
-      swaps_axes = trial.scattered_weight(target) < scattered || block->x <= kNarrowestRow / 2;
-      swaps_axes ? void(seen = swapped) : swap_thread_axes(copy);
-      tiles = choose_tiles(most_lanes, traits, seen);
-      analyse();
-    }
-    tiles = choose_tiles(choose_lanes(whole->tree(), whole->divergence(), target, tiles.front().lanes), traits, seen);
-  }
-  const unsigned lanes = tiles.front().lanes;
-  private_bytes = place_private_arrays(copy, lanes);
-
-  if (target.specialises) {
-    if (!whole || whole->analysis.gang.lanes != lanes || private_bytes != 0) analyse();
-    // In a tile of several rows, a flat index is far from being one run.
-
-    for (unsigned count = 0; !general && tiles.size() == 1 && count < kMostQuotientLoops; ++count) {
-      const auto added = divide_once(whole->tree(), whole->divergence(), lanes);
-      if (!added) break;
-      append_range(conditions, *added);
-      analyse();
-    }
-
-    if (const auto runs = find_run_loops(whole->tree(), whole->divergence(), target); !general && !runs.empty()) {
-      unroll_runs(copy, map_to_vector(runs, [](const Loop* loop) { return loop->getHeader(); }));
-      analyse();
-    }
-    const bool has_merged = merge_fields(whole->tree(), whole->divergence(), general ? nullptr : &conditions);
-    if (!conditions.empty()) accepts = create_argument_test(kernel, conditions);
-    if (has_merged) analyse();
-    finishes_tiles |= walks_columns(whole->tree(), whole->divergence());
-    if (!general && traits.reads_thread_y && finishes_tiles) prefetch_rows(whole->tree(), whole->divergence());
-    streams = !general && !traits.polls && !traits.calls_functions && !traits.asserts &&
-              mark_streaming_stores(whole->tree(), whole->divergence());
-    reorder(*whole, target, /*is_only_gang=*/block && block->x * block->y * block->z <= lanes);
-    private_bytes = place_private_arrays(copy, lanes, private_bytes);
-  }
-  whole.reset();
+  Function& copy = Planner(*this, kernel, traits, target, launches).run(arguments);
   const SmallVector<Function*> functions = split_barriers(copy);
-  for (Function* region : functions) regions.emplace_back(*region);
-  if (target.specialises && !general) {
-    const Divergence divergence(regions, tiles.front());
-    const auto distances =
-        map_to_vector(regions, [&](const RegionTree& region) { return find_distance(regions, region, divergence); });
+  const auto build_trees = [&] {
     regions.clear();
-    for (const auto& [region, distance] : zip(functions, distances)) {
-      if (distance) fix_distance(*region, distance, tiles.front().width);
-      regions.emplace_back(*region);
-    }
+    for (Function* region : functions) regions.emplace_back(*region);
+  };
+  build_trees();
+  if (!target.specialises || std::holds_alternative<AnyLaunch>(launches)) return;
+  const Divergence divergence(regions, tiles.front());
+  const auto distances =
+      map_to_vector(regions, [&](const RegionTree& region) { return find_distance(regions, region, divergence); });
+  for (const auto& [region, distance] : zip(functions, distances)) {
+    if (distance) fix_distance(*region, distance, tiles.front().width);
   }
+  build_trees();
 }
 
 SplitKernel::~SplitKernel() {

@@ -42,10 +42,7 @@ struct Cost {
     is_possible &= (!isa<CallInst>(instruction) || is_pure_call) && !instruction.isVolatile() && !is_shared_atomic &&
                    !updates_counter;
     if (isa<PHINode, GetElementPtrInst, SExtInst, ZExtInst>(instruction)) return;
-    const bool is_slow = primitive_of(&instruction) == Primitive::Libm || instruction.isIntDivRem() ||
-                         instruction.getOpcode() == Instruction::FDiv ||
-                         PatternMatch::match(&instruction, PatternMatch::m_Intrinsic<Intrinsic::sqrt>());
-    const double weight = is_slow ? kSlowFactor : 1;
+    const double weight = is_slow(instruction) ? kSlowFactor : 1;
     vector += is_scattered(instruction, divergence, target) ? kScatteredAccess : weight * kVectorInstruction;
     scalar +=
         instruction.isTerminator() && instruction.getNumSuccessors() > 1 ? kScalarBranch : weight * kScalarInstruction;
@@ -105,6 +102,12 @@ bool is_faster_serially(BasicBlock& block, Value* condition, const Divergence& d
 }
 
 }  // namespace
+
+bool is_slow(const Instruction& instruction) {
+  return primitive_of(&instruction) == Primitive::Libm || instruction.isIntDivRem() ||
+         instruction.getOpcode() == Instruction::FDiv ||
+         PatternMatch::match(&instruction, PatternMatch::m_Intrinsic<Intrinsic::sqrt>());
+}
 
 SmallVector<SerialCode> find_serial_code(const RegionTree& kernel, const Divergence& divergence, const Target& target) {
   SmallVector<SerialCode> found;

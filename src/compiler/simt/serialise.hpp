@@ -24,4 +24,7 @@ void serialise(const SerialCode& blocks);
 /// Puts those functions back, once their callers have been widened.
 void inline_serial_code(llvm::Module& module);
 
+/// Arithmetic that takes many times as long as an addition.
+bool is_slow(const llvm::Instruction& instruction);
+
 }  // namespace heddle::compiler

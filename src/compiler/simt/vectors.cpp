@@ -8,38 +8,11 @@ namespace heddle::compiler {
 
 using namespace llvm;
 
-namespace {
-
-void for_each_member(Type* type, SmallVectorImpl<unsigned>& path, function_ref<void(MemberPath)> visit) {
-  if (!type->isAggregateType()) return visit(path);
-  const uint64_t count = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
-  for (unsigned index = 0; index < count; ++index) {
-    path.push_back(index);
-    for_each_member(ExtractValueInst::getIndexedType(type, index), path, visit);
-    path.pop_back();
-  }
-}
-
-}  // namespace
-
 Type* widen(Type* type, unsigned lanes) {
   if (type->isArrayTy()) return ArrayType::get(widen(type->getArrayElementType(), lanes), type->getArrayNumElements());
   if (!type->isStructTy()) return FixedVectorType::get(type, lanes);
   return StructType::get(type->getContext(),
                          map_to_vector(type->subtypes(), [&](Type* member) { return widen(member, lanes); }));
-}
-
-Value* assemble(Builder& builder, Type* type, function_ref<Value*(MemberPath)> member) {
-  Value* whole = PoisonValue::get(type);
-  SmallVector<unsigned> root;
-  for_each_member(type, root, [&](MemberPath path) {
-    whole = path.empty() ? member(path) : builder.CreateInsertValue(whole, member(path), path);
-  });
-  return whole;
-}
-
-Value* member_of(Builder& builder, Value* value, MemberPath path) {
-  return path.empty() ? value : builder.CreateExtractValue(value, path);
 }
 
 Value* slice(Builder& builder, Value* vector, unsigned first, unsigned count) {

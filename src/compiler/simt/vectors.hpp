@@ -1,18 +1,12 @@
 // Small operations on vectors, and on aggregates of them.
 #pragma once
 
-#include "compiler/ir/llvm.hpp"
+#include "compiler/ir/aggregates.hpp"
 
 namespace heddle::compiler {
 
-using MemberPath = llvm::ArrayRef<unsigned>;
-
 /// `type` for a whole gang: an aggregate keeps its structure, and each scalar in it becomes a vector.
 llvm::Type* widen(llvm::Type* type, unsigned lanes);
-
-/// A value of `type` whose members, or whose whole if it is no aggregate, come from `member`.
-llvm::Value* assemble(Builder& builder, llvm::Type* type, llvm::function_ref<llvm::Value*(MemberPath)> member);
-llvm::Value* member_of(Builder& builder, llvm::Value* value, MemberPath path);
 
 llvm::Value* slice(Builder& builder, llvm::Value* vector, unsigned first, unsigned count);
 llvm::Value* concatenate(Builder& builder, llvm::ArrayRef<llvm::Value*> vectors);

@@ -3,6 +3,7 @@
 #include "compiler/ir/primitive.hpp"
 #include "compiler/simt/divide_once.hpp"
 #include "compiler/simt/lane_loop.hpp"
+#include "compiler/simt/lane_tests.hpp"
 #include "compiler/simt/widen_atomics.hpp"
 #include "compiler/simt/widen_calls.hpp"
 #include "compiler/simt/widen_checks.hpp"
@@ -19,15 +20,6 @@ using Node = RegionTree::Node;
 
 /// Unmasked copies may add this many times a region's own size, and this many instructions.
 constexpr unsigned kCopyFactor = 2, kCopyAllowance = 100;
-
-/// A test for any lane costs about this many, and more when it is mispredicted.
-constexpr unsigned kMostUntestedOperations = 6;
-
-bool is_slow(const Instruction& instruction) {
-  return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ||
-         (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)) ||
-         PatternMatch::match(&instruction, PatternMatch::m_Intrinsic<Intrinsic::sqrt>());
-}
 
 /// An edge to a join, or round a loop, cannot be a jump, since other lanes may have code to run first. It leaves its
 /// lanes and the values of its phis in variables, which the join picks up when its turn comes.
@@ -112,7 +104,7 @@ class RegionEmitter {
     if (join.is_inevitable) return emit(join, parent);
     if (!divergence_.is_partial(join)) return emit_if(builder_, arrivals, [&] { emit(join, parent); });
     const Mask mask(arrivals);
-    if (runs_without_lanes(join)) return emit(join, mask);
+    if (runs_without_lanes(join, tree_, divergence_)) return emit(join, mask);
     emit_if(builder_, mask.any(builder_),
             [&] { parent.is_full() ? emit_hoping_for_all(join, mask) : emit(join, mask); });
   }
@@ -278,7 +270,8 @@ class RegionEmitter {
       for (const bool outcome : {!false_is_first, false_is_first}) {
         const bool is_exit = outcome != false_is_first && loop && !loop->contains(side(outcome));
         const auto go = [&] { take_edge(from, side(outcome), masks[outcome], is_exit ? mask : masks[outcome]); };
-        needs_a_lane(from, side(outcome)) ? emit_if(builder_, masks[outcome].any(builder_), go) : go();
+        needs_a_lane(from, side(outcome), tree_, divergence_) ? emit_if(builder_, masks[outcome].any(builder_), go)
+                                                              : go();
       }
     };
     if (!mask.is_full()) return both_sides();
@@ -324,35 +317,6 @@ class RegionEmitter {
 
   bool is_arm(const BasicBlock* from, const BasicBlock* to) const {
     return !tree_.is_back_edge(from, to) && tree_.entered(to).is_arm;
-  }
-
-  /// Whether taking the edge starts code running, rather than just adding to a mask.
-  bool needs_a_lane(const BasicBlock* from, const BasicBlock* to) const {
-    if (tree_.is_back_edge(from, to)) return false;
-    const Node& node = tree_.entered(to);
-    return node.is_arm ? !runs_without_lanes(node) : !node.is_inevitable && !divergence_.is_partial(node);
-  }
-
-  /// Whether the node is harmless with no lane on, and costs less than the test for that.
-  bool runs_without_lanes(const Node& node) const {
-    const auto* branch = dyn_cast<BranchInst>(node.block->getTerminator());
-    if (node.loop || !branch || (branch->isConditional() && divergence_[branch->getCondition()].is_uniform()))
-      return false;
-    unsigned operations = 0;
-    for (const Instruction& instruction : make_range(node.block->getFirstNonPHIIt(), std::prev(node.block->end()))) {
-      if (instruction.mayReadFromMemory() || !isSafeToSpeculativelyExecute(&instruction) || is_slow(instruction))
-        return false;
-      operations += divergence_[&instruction].has_bases() ? 0 : 1;
-    }
-    // What follows has its own test, unless it counts on this one.
-    const auto counts_on_lane = [&](const BasicBlock* to) {
-      return tree_.is_back_edge(node.block, to) ? !divergence_.is_divergent(tree_.loop_of(to))
-                                                : needs_a_lane(node.block, to);
-    };
-    return operations <= kMostUntestedOperations &&
-           none_of(node.children,
-                   [&](const Node* child) { return !child->is_arm && !divergence_.is_partial(*child); }) &&
-           (branch->isConditional() || !counts_on_lane(branch->getSuccessor(0)));
   }
 
   void take_edge(BasicBlock* from, BasicBlock* to, Mask mask) { take_edge(from, to, mask, mask); }
