@@ -1,6 +1,7 @@
 #include "compiler/frontend/driver.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/Support/ThreadPool.h>
 #include <unistd.h>
 

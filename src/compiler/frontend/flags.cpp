@@ -1,6 +1,7 @@
 #include "compiler/frontend/flags.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 

@@ -1,6 +1,7 @@
 #include "compiler/frontend/gpu_files.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
