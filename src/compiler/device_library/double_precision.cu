@@ -121,26 +121,38 @@ HEDDLE_INLINE double log_of_one_plus(Wide x) {
 /// Beyond this, three doubles hold too few digits of pi.
 constexpr double kLargestAngle = 0x1p30;
 
+/// `first` + `power` * `rest`, where the product is much the smaller part.
+struct Series {
+  double first, power, rest;
+
+  HEDDLE_INLINE double value() const { return mad(power, rest, first); }
+  HEDDLE_INLINE Wide wide() const { return {first, power * rest}; }
+};
+
 /// An angle as whole quarter turns, and the sine and cosine of the rest.
 struct Angle {
   Uint64 quarters;
-  Wide sine, cosine;
+  Series sine, cosine;
 
   HEDDLE_INLINE explicit Angle(double x) {
+    // The rest of pi / 2. With positive parts, and a cube that is never a negative zero, a zero keeps its sign.
+    constexpr double kSecond = 0x1.1a62633145c06p-54, kThird = 0x1.c1cd129024e08p-107;
     const double rounded = mad(x, 1 / kHalfPi.high, kRounder), n = rounded - kRounder;
-    const double r = fma(n, 0x1.f1976b7ed8fbcp-110, fma(n, -kHalfPi.low, fma(n, -kHalfPi.high, x))), z = r * r;
+    const double r = fma(n, -kThird, fma(n, -kSecond, fma(n, -kHalfPi.high, x))), z = r * r;
     quarters = bit_cast<Uint64>(rounded);
-    sine = {r, r * z *
-                   polynomial(z, -0.16666666666666666, 0.008333333333330946, -0.000198412698367542,
-                              2.7557316100283695e-06, -2.505113137221863e-08, 1.5918095236696045e-10)};
-    cosine = {1, z * polynomial(z, -0.5, 0.041666666666666664, -0.0013888888888887395, 2.480158729876295e-05,
-                                -2.755731727031051e-07, 2.0876145972635077e-09, -1.1382611119025487e-11)};
+    sine = {r, mad(r, z, 0.0),
+            polynomial(z, -0.16666666666666666, 0.008333333333330946, -0.000198412698367542, 2.7557316100283695e-06,
+                       -2.505113137221863e-08, 1.5918095236696045e-10)};
+    cosine = {1, z,
+              polynomial(z, -0.5, 0.041666666666666664, -0.0013888888888887395, 2.480158729876295e-05,
+                         -2.755731727031051e-07, 2.0876145972635077e-09, -1.1382611119025487e-11)};
   }
 
   HEDDLE_INLINE double sine_after(Uint64 more_quarters) const {
     const Uint64 quadrant = quarters + more_quarters;
     const double of_sine = sine.value(), of_cosine = cosine.value();
-    return bit_cast<double>(bit_cast<Uint64>(quadrant & 1 ? of_cosine : of_sine) ^ quadrant >> 1 << 63);
+    return bit_cast<double>(bit_cast<Uint64>(static_cast<long long>(quadrant << 63) < 0 ? of_cosine : of_sine) ^
+                            quadrant >> 1 << 63);
   }
 };
 
@@ -151,7 +163,7 @@ HEDDLE_INLINE double offset_angle(double base, double factor, Wide angle) {
 
 /// asin(|x|) up to 1/2, and beyond that acos(|x|) / 2.
 HEDDLE_INLINE Wide reduced_asin(double x) {
-  const double size = __builtin_fabs(x), z = size > 0.5 ? 0.5 - 0.5 * size : x * x;
+  const double size = __builtin_fabs(x), z = size > 0.5 ? mad(size, -0.5, 0.5) : x * x;
   const double s = size > 0.5 ? __builtin_sqrt(z) : size;
   return {s, s * z *
                  polynomial(z, 0.16666666666666669, 0.07499999999998433, 0.04464285714635543, 0.030381944138531247,
@@ -268,7 +280,7 @@ __device__ double __nv_sin(double x) {
   const double result = Angle(x).sine_after(0);
   if (__builtin_fabs(x) > kLargestAngle) [[unlikely]]
     return libm_sinf64(x);
-  return x == 0 ? x : result;
+  return result;
 }
 
 __device__ double __nv_cos(double x) {
@@ -286,15 +298,17 @@ __device__ void __nv_sincos(double x, double* sine, double* cosine) {
 __device__ double __nv_tan(double x) {
   const Angle angle(x);
   const bool is_odd = angle.quarters & 1;
-  const double ratio = divide(is_odd ? angle.cosine : angle.sine, is_odd ? angle.sine : angle.cosine).value();
+  const Wide sine = angle.sine.wide(), cosine = angle.cosine.wide();
+  const double ratio = divide(is_odd ? cosine : sine, is_odd ? sine : cosine).value();
   if (__builtin_fabs(x) > kLargestAngle) [[unlikely]]
     return libm_tanf64(x);
   return x == 0 ? x : is_odd ? -ratio : ratio;
 }
 
 __device__ double __nv_asin(double x) {
-  const bool is_large = __builtin_fabs(x) > 0.5;
-  return __builtin_copysign(offset_angle(is_large ? 1 : 0, is_large ? -2 : 1, reduced_asin(x)), x);
+  const Wide angle = reduced_asin(x);
+  const double near_ends = offset_angle(1, -2, angle), near_zero = angle.value();
+  return __builtin_copysign(__builtin_fabs(x) > 0.5 ? near_ends : near_zero, x);
 }
 
 __device__ double __nv_acos(double x) {
