@@ -227,4 +227,45 @@ TEST(KnownBlocks, OutputTooLargeForTheCacheArrivesWhole) {
   }
 }
 
+__global__ void sum_rows(int* out, const int* in, int rows) {
+  for (int row = 0; row < rows; ++row) {
+    int total = in[row * 32 + threadIdx.x];
+    for (int distance = 16; distance > 0; distance /= 2) total += __shfl_xor_sync(~0u, total, distance);
+    if (threadIdx.x == 0) out[row] = total;
+  }
+}
+
+TEST(KnownBlocks, OneLaneMayKeepTheTotalOfEachButterfly) {
+  const Counting in(128), out(4);
+  sum_rows<<<1, 32>>>(out.data(), in.data(), 4);
+  EXPECT_EQ(out.result(), tabulate(4, [](int row) { return 496 + row * 1024; }));
+}
+
+__global__ void choose_by_switch(int* data, int way) {
+  int value = 0;
+  switch (way) {
+    case 1:
+      value = data[threadIdx.x] + 1000;
+      break;
+    case 2:
+      if (data[threadIdx.x] % 2 != 0) return;
+      [[fallthrough]];
+    default:
+      value = threadIdx.x * threadIdx.x + 7;
+  }
+  data[threadIdx.x] = value;
+}
+
+TEST(KnownBlocks, AShortBlockThatNoLaneReachesChangesNothing) {
+  for (const int way : {0, 1, 2}) {
+    const Counting data(64);
+    choose_by_switch<<<1, 64>>>(data.data(), way);
+    EXPECT_EQ(data.result(),
+              tabulate(64, [&](int i) { return way == 1            ? i + 1000
+                                               : way == 2 && i % 2 ? i
+                                                                   : i * i + 7; }))
+        << way;
+  }
+}
+
 }  // namespace

@@ -82,6 +82,7 @@ TEST(Polling, FindsLoopsThatWait) {
 TEST(Polling, LeavesLoopsThatMakeTheirOwnProgress) {
   EXPECT_FALSE(polls("%seen = load i32, ptr %p"));
   EXPECT_FALSE(polls("%seen = atomicrmw add ptr %p, i32 1 monotonic"));
+  EXPECT_FALSE(polls("%first = atomicrmw add ptr %p, i32 %n monotonic\n%seen = add i32 %first, %t"));
   EXPECT_FALSE(polls(swap("%p", "%last")));
   EXPECT_FALSE(polls("%slot = getelementptr i32, ptr %p, i32 %turn\n" + swap("%slot", "0")));
 }

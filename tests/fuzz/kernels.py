@@ -218,7 +218,7 @@ class KernelWriter:
             kinds += [(self.branch, 3), (self.loop, 3), (self.switch, 0.8), (self.skippable, 0.7)]
             kinds += [(self.loop_with_two_entries, 0.4), (self.strided_loop, 0.6), (self.coordinates, 1.5)]
         if path.jumps:
-            kinds.append((self.jump, 0.5 + len(path.jumps) * 0.7))
+            kinds += [(self.jump, 0.5 + len(path.jumps) * 0.7), (self.choice_past_jump, 0.6)]
         if self.has_atomics:
             kinds.append((self.atomic, 2))
         if self.has_barriers and path.level == Level.BLOCK:
@@ -306,6 +306,14 @@ class KernelWriter:
         rare = self.expressions.value(path.scope, level, "u32", 1)
         condition = self.expressions.condition(path.scope, level, 1)
         return f"if ({condition} && {rare} % {self.rng.choice([2, 3, 5])} == 1) {{\n{jump.statement}\n}}\n"
+
+    def choice_past_jump(self, path: Path) -> str:
+        """A block so short that it runs without a test for lanes, and that a uniform branch may avoid."""
+        name, loaded = self.name("chosen"), self.expressions.load(path.scope, Level.THREAD, 1)
+        avoids, tests = (self.expressions.condition(path.scope, Level.BLOCK, 1) for _ in range(2))
+        other = f"if ({tests}) {{\n{self.jump(path)}}}\n{name} = t * t + 7;\n"
+        choice = f"u64 {name};\nif ({avoids}) {{\n{name} = bits_of({loaded});\n}} else {{\n{other}}}\n"
+        return f"{{\n{choice}{self.update(path, name)}}}\n"
 
     def trip_count(self, path: Path, level: Level) -> str:
         """At most 7."""

@@ -113,8 +113,10 @@ class Evaluator {
   /// Of an integer, or of a struct that is initialised with braces.
   Integers integers(const Expr* expression, int depth = 0) const {
     if (!expression || depth > kDeepest) return {};
-    if (const std::optional<std::int64_t> value = integer(expression, depth))
-      return {{{0, context_.getTypeSizeInChars(expression->getType()).getQuantity()}, *value}};
+    if (const std::optional<std::int64_t> value = integer(expression, depth)) {
+      const QualType type = expression->getType();
+      return {{{0, context_.getTypeSizeInChars(type).getQuantity()}, type->isBooleanType() ? *value != 0 : *value}};
+    }
     const CXXRecordDecl* record = expression->getType()->getAsCXXRecordDecl();
     if (!record || record->isUnion() || record->getNumBases() > 0) return {};
     expression = bare(expression);

@@ -26,17 +26,21 @@ std::optional<Instructions> parts_from_arguments(Value* value) {
 
 bool follows_from_arguments(Value* value) { return parts_from_arguments(value).has_value(); }
 
-Function* create_argument_test(Function& kernel, ArrayRef<ArgumentCondition> conditions) {
-  Builder builder(kernel.getContext());
-  Function* test = Function::Create(FunctionType::get(builder.getInt32Ty(), builder.getPtrTy(), false),
-                                    GlobalValue::ExternalLinkage, kernel.getName() + ".accepts", kernel.getParent());
-  builder.SetInsertPoint(BasicBlock::Create(kernel.getContext(), "", test));
-  Value* all = builder.getTrue();
-  ValueToValueMapTy copies;
+void ArgumentTest::require(ArrayRef<ArgumentCondition> conditions) {
+  Builder builder(kernel_.getContext());
+  if (!result_ && !conditions.empty()) {
+    Function* test =
+        Function::Create(FunctionType::get(builder.getInt32Ty(), builder.getPtrTy(), false),
+                         GlobalValue::ExternalLinkage, kernel_.getName() + ".accepts", kernel_.getParent());
+    result_ = ReturnInst::Create(kernel_.getContext(), builder.getInt32(1),
+                                 BasicBlock::Create(kernel_.getContext(), "", test));
+  }
   for (const ArgumentCondition& condition : conditions) {
+    builder.SetInsertPoint(result_);
+    ValueToValueMapTy copies;
     for (Instruction* part : parts_from_arguments(condition.value).value_or(Instructions())) {
       if (primitive_of(part) == Primitive::Arguments) {
-        copies[part] = test->getArg(0);
+        copies[part] = function()->getArg(0);
         continue;
       }
       Instruction* copy = builder.Insert(part->clone());
@@ -46,10 +50,10 @@ Function* create_argument_test(Function& kernel, ArrayRef<ArgumentCondition> con
       RemapInstruction(copy, copies, RF_NoModuleLevelChanges);
       copies[part] = copy;
     }
-    all = builder.CreateAnd(builder.CreateICmp(condition.predicate, copies[condition.value], condition.bound), all);
+    Value* holds = builder.CreateICmp(condition.predicate, copies[condition.value], condition.bound);
+    result_->setOperand(0,
+                        builder.CreateAnd(builder.CreateZExt(holds, builder.getInt32Ty()), result_->getReturnValue()));
   }
-  builder.CreateRet(builder.CreateZExt(all, builder.getInt32Ty()));
-  return test;
 }
 
 void fold_constants(Function& kernel) {

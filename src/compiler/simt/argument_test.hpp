@@ -14,8 +14,20 @@ struct ArgumentCondition {
 
 bool follows_from_arguments(llvm::Value* value);
 
-/// A function that takes the packed arguments of a launch of `kernel`, and returns whether all the conditions hold.
-llvm::Function* create_argument_test(llvm::Function& kernel, llvm::ArrayRef<ArgumentCondition> conditions);
+/// A function that takes the packed arguments of a launch, and returns whether all the conditions hold.
+class ArgumentTest {
+ public:
+  explicit ArgumentTest(llvm::Function& kernel) : kernel_(kernel) {}
+
+  /// Copies what the conditions need, so that their instructions may go afterwards.
+  void require(llvm::ArrayRef<ArgumentCondition> conditions);
+  /// Null while there is no condition.
+  llvm::Function* function() const { return result_ ? result_->getFunction() : nullptr; }
+
+ private:
+  llvm::Function& kernel_;
+  llvm::ReturnInst* result_ = nullptr;
+};
 
 /// An integer among the packed arguments.
 struct KnownArgument {

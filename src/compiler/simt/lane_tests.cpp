@@ -37,7 +37,12 @@ bool runs_without_lanes(const Node& node, const RegionTree& tree, const Divergen
     return tree.is_back_edge(node.block, to) ? !divergence.is_divergent(tree.loop_of(to))
                                              : needs_a_lane(node.block, to, tree, divergence);
   };
-  return operations <= kMostUntestedOperations &&
+  // The gang may have gone there another way, and left values that this would overwrite.
+  const auto sets_phis_outright = [&](const BasicBlock* to) {
+    return !tree.is_back_edge(node.block, to) && !tree.entered(to).is_arm && !to->phis().empty() &&
+           !divergence.mixes_threads(to);
+  };
+  return operations <= kMostUntestedOperations && none_of(successors(node.block), sets_phis_outright) &&
          none_of(node.children, [&](const Node* child) { return !child->is_arm && !divergence.is_partial(*child); }) &&
          (branch->isConditional() || !counts_on_lane(branch->getSuccessor(0)));
 }

@@ -186,11 +186,12 @@ class Planner {
   void copy_with_constants(ArrayRef<KnownArgument> arguments) {
     ValueToValueMapTy copies;
     copy_ = CloneFunction(&kernel_, copies);
-    conditions_ = find_conditions(kernel_, arguments);
-    for (const ArgumentCondition& condition : conditions_)
+    const SmallVector<ArgumentCondition> conditions = find_conditions(kernel_, arguments);
+    test_.require(conditions);
+    for (const ArgumentCondition& condition : conditions)
       replace(cast<Instruction>(copies[condition.value]), condition.bound);
     hoist_registers(*copy_);
-    if (!block_ && conditions_.empty()) return;
+    if (!block_ && conditions.empty()) return;
     if (block_) {
       fix_block_shape(*copy_, *block_);
       bound_thread_indices(*copy_, *block_);
@@ -227,16 +228,17 @@ class Planner {
     for (unsigned count = 0; !general_ && plan_.tiles.size() == 1 && count < kMostQuotientLoops; ++count) {
       const auto added = divide_once(tree(), divergence(), lanes());
       if (!added) break;
-      append_range(conditions_, *added);
+      test_.require(*added);
       analyse();
     }
     if (const auto runs = find_run_loops(tree(), divergence(), target_); !general_ && !runs.empty()) {
       unroll_runs(*copy_, map_to_vector(runs, [](const Loop* loop) { return loop->getHeader(); }));
       analyse();
     }
-    const bool has_merged = merge_fields(tree(), divergence(), general_ ? nullptr : &conditions_);
-    if (!conditions_.empty()) plan_.accepts = create_argument_test(kernel_, conditions_);
-    if (has_merged) analyse();
+    SmallVector<ArgumentCondition> conditions;
+    if (merge_fields(tree(), divergence(), general_ ? nullptr : &conditions)) analyse();
+    test_.require(conditions);
+    plan_.accepts = test_.function();
   }
 
   void plan_caching() {
@@ -266,7 +268,7 @@ class Planner {
   const Dim3* block_;
   const AnyLaunch* general_;
   Function* copy_ = nullptr;
-  SmallVector<ArgumentCondition> conditions_;
+  ArgumentTest test_{kernel_};
   std::unique_ptr<WholeKernel> whole_;
 };
 

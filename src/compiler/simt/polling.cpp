@@ -114,10 +114,13 @@ class LoopInspector {
       });
       const bool counts =
           update->getOperation() == AtomicRMWInst::Add || update->getOperation() == AtomicRMWInst::UIncWrap;
-      const bool takes_ticket =
-          counts && !is_undone && isKnownNonZero(update->getValOperand(), SimplifyQuery(read.getDataLayout()));
-      // As in `atomicOr(&flags[i++ % 4], 0)`.
+      // As in `atomicOr(&flags[i++ % 4], 0)`. An amount that is not known may be zero too, if the result is only
+      // compared.
       const bool only_reads = PatternMatch::match(update->getValOperand(), PatternMatch::m_Zero());
+      const bool takes_ticket =
+          counts && !is_undone && !only_reads &&
+          (isKnownNonZero(update->getValOperand(), SimplifyQuery(read.getDataLayout())) ||
+           any_of(read.users(), [](User* user) { return !isa<ICmpInst>(user) && !user->use_empty(); }));
       return takes_ticket || (!only_reads && moves_on(read));
     }
     return any_instruction([&](Instruction& other) {

@@ -43,7 +43,8 @@ Butterfly find_butterfly(Value* value) {
 void expose_warp_totals(Function& kernel) {
   for (Instruction* total : collect(kernel)) {
     const auto [shuffle, bits] = find_butterfly(total);
-    if (bits != abi::kWarpSize - 1) continue;
+    // The last step may have sunk into an arm that only some lanes take.
+    if (bits != abi::kWarpSize - 1 || shuffle->getParent() != total->getParent()) continue;
     const SmallVector<Use*> uses(make_pointer_range(total->uses()));
     Builder builder(total->getNextNode());
     Value* word = builder.CreateBitCast(total, shuffle->getType());
