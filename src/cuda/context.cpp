@@ -35,7 +35,7 @@ struct Shared {
   Context context;
 };
 
-Shared& shared() {
+[[gnu::always_inline]] inline Shared& shared() {
   static auto* const instance = new Shared;
   return *instance;
 }
@@ -54,7 +54,10 @@ Device device_at(int ordinal) {
 
 int ordinal_of(Device device) { return device.index() - devices().front().index(); }
 
-Device current_device() { return devices()[current_ordinal ? *current_ordinal : shared().default_ordinal]; }
+Device current_device() {
+  const Shared& program = shared();
+  return program.devices[current_ordinal.value_or(program.default_ordinal)];
+}
 
 void set_current_device(Device device) {
   current_ordinal = ordinal_of(device);

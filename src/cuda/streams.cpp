@@ -6,6 +6,9 @@
 namespace heddle::cuda {
 namespace {
 
+/// It spares a program with only the default stream a call to the server for each launch. The context's lock guards it.
+bool has_made_blocking_stream = false;
+
 bool is_legacy(cudaStream_t handle) { return PerThreadDefault::resolve(handle) == cudaStreamLegacy; }
 
 /// A CUDA program may count on a launch being with the driver when its call returns, as when it next calls a library.
@@ -42,6 +45,7 @@ void Frontier::add(const Predecessors& more) {
 }
 
 cudaStream_t Streams::create(Device device, unsigned flags, int priority) {
+  has_made_blocking_stream |= is_blocking(flags);
   return handles_.add({new_stream(device, priority, is_blocking(flags)), flags, priority});
 }
 
@@ -94,7 +98,7 @@ std::optional<Stream> Streams::unless_captured(cudaStream_t handle, Device curre
   }
   DeviceStreams& streams = of(own.stream.device());
   if (is_legacy(handle)) {
-    follow_blocking(own.stream);
+    if (has_made_blocking_stream) follow_blocking(own.stream);
   } else if (is_blocking(own.flags) && streams.legacy && !streams.legacy->stream.idle()) {
     own.stream.wait_for(streams.legacy->stream).value();
   }

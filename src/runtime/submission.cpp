@@ -1,4 +1,4 @@
-// How a server queues or records the work that its streams are given.
+// How a server checks, and queues or records, the work that its streams are given.
 #include <algorithm>
 
 #include "core/format.hpp"
@@ -39,6 +39,37 @@ bool in_host_function() { return runs_host_functions; }
 
 WaitingAllowed::WaitingAllowed() : was_in_host_function_(std::exchange(runs_host_functions, false)) {}
 WaitingAllowed::~WaitingAllowed() { runs_host_functions = was_in_host_function_; }
+
+LaunchResult<> Server::check() const {
+  const KernelFault* fault = backend_->fault();
+  if (!fault) return {};
+  backend_->flush_output();  // What the kernel printed may explain its fault.
+  return IoError::Execution{*fault};
+}
+
+LaunchResult<> Server::check(const StreamState& stream) const {
+  if (stream.queue && stream.epoch != epoch_)
+    return IoError::InvalidHandle{"the stream is from before the device was reset; create a new one"};
+  return {};
+}
+
+LaunchResult<> Server::check(const detail::Access& access) const {
+  const Block* block = access.region.block;
+  if (!block) {
+    // Memory that is not the pool's, but that a reset takes away, has the epoch plus 1 as its generation.
+    if (access.region.generation == 0 || access.region.generation == epoch_ + 1) return {};
+    return IoError::InvalidHandle{"the variable or graph is from before the device was reset; get it again"};
+  }
+  if (const Server& owner = block->pool.server(); &owner != this) {
+    return IoError::InvalidHandle{
+        formatted("the buffer belongs to {}; copy it to this device through the host", owner.properties_.name)};
+  }
+  if (block->generation != access.region.generation)
+    return IoError::InvalidHandle{"the view's buffer has been freed; keep the buffer for as long as its views"};
+  if (block->segment->before_reset)
+    return IoError::InvalidHandle{"the buffer is from before the device was reset; allocate a new one"};
+  return {};
+}
 
 LaunchResult<Stream> Server::create_stream(const StreamOptions& options) {
   const std::lock_guard lock(mutex_);

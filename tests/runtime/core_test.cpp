@@ -229,7 +229,7 @@ TEST(DeviceHeap, RunsOutAndJoinsWhatIsFreed) {
 TEST(DeviceHeap, SmallAndLargePiecesNeverOverlapAndAllComeBack) {
   constexpr std::size_t kCapacity = 64 << 10;
   cpu::DeviceHeap heap(kCapacity);
-  std::minstd_rand random(3);
+  std::minstd_rand random(3);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   std::map<char*, std::size_t> live;
   for (int turn = 0; turn < 20'000; ++turn) {
     const std::size_t bytes = 1 + random() % (2 << random() % 12);

@@ -43,7 +43,7 @@ TEST_F(Cpu, RunsEachBlockOnce) {
 }
 
 TEST_F(Cpu, CopiesAndFillsOfEveryShapeWriteJustTheirBytes) {
-  std::minstd_rand random(7);
+  std::minstd_rand random(7);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   const auto strides_for = [&](const Extent& extent) {
     const std::size_t row = extent.x + random() % 2 * (random() % 9);
     return Strides{row, row * extent.y + random() % 2 * (random() % 9)};
