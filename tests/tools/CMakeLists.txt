@@ -1,4 +1,4 @@
-add_executable(tools_tests build_systems_test.cpp cache_test.cpp compile_test.cpp debugging_test.cpp frontend_test.cpp
+add_executable(tools_tests bad_input_test.cpp build_systems_test.cpp cache_test.cpp compile_test.cpp debugging_test.cpp frontend_test.cpp
                            heddle_test.cpp heddlecc_test.cpp launch_sites_test.cpp programs_test.cpp timing_test.cpp)
 target_compile_definitions(tools_tests PRIVATE HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                HEDDLE_BINARY_DIR="${PROJECT_BINARY_DIR}")

@@ -45,7 +45,7 @@ class Parser {
       } else if (!word.starts_with('-')) {
         if (!word.empty()) paths_.emplace_back(word);
       } else if (Spelling spelling(word); spelling.name == "options-file" || spelling.name == "optf") {
-        for (const std::string& path : split_list(value_of(spelling))) read_file(path, depth);
+        for (const std::string& path : split_paths(value_of(spelling))) read_file(path, depth);
       } else if (const Flag* flag = find_flag(word, spelling)) {
         apply(*flag, spelling, flag->takes < Takes::Value ? spelling.value.value_or("").str() : value_of(spelling));
       } else {

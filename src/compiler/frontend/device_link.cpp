@@ -17,6 +17,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/cache/digest.hpp"
 #include "core/cache/fields.hpp"
 #include "core/os/files.hpp"
 
@@ -25,7 +26,8 @@ namespace {
 
 namespace object = llvm::object;
 
-/// Two fields for each unit: its symbol and its bitcode. `ld -r` may have joined several.
+/// Three fields for each unit: its symbol, its bitcode, and the digest of that, since LLVM's reader may crash on
+/// damaged bitcode. `ld -r` may have joined several.
 constexpr llvm::StringLiteral kSection = ".heddle.device_code";
 
 void check(llvm::Error error, const std::string& file) {
@@ -36,6 +38,10 @@ template <class T>
 T check(llvm::Expected<T> value, const std::string& file) {
   check(value.takeError(), file);
   return std::forward<T>(*value);
+}
+
+bool is_image_symbol(llvm::StringRef name) {
+  return name.consume_front(kImageSymbolPrefix) && std::ranges::all_of(name, llvm::isHexDigit);
 }
 
 class UnitFinder {
@@ -67,12 +73,9 @@ class UnitFinder {
   void read_object(const object::ObjectFile& file, const std::string& origin, bool from_archive) {
     for (const object::SectionRef& section : file.sections()) {
       if (check(section.getName(), origin) != kSection) continue;
-      for (std::string_view fields = check(section.getContents(), origin); !fields.empty();) {
-        const auto symbol = cache::take_field(fields), bitcode = cache::take_field(fields);
-        if (!symbol || !bitcode || !is_image_symbol(*symbol)) {
-          throw UsageError(fmt::format("the device code in '{}' is damaged; build it again", origin));
-        }
-        units_.push_back({std::string(*symbol), std::string(*bitcode), origin, from_archive});
+      for (DeviceUnit& unit : unpack_device_units(check(section.getContents(), origin), origin)) {
+        unit.from_archive = from_archive;
+        units_.push_back(std::move(unit));
       }
     }
     for (const object::SymbolRef& symbol : file.symbols()) {
@@ -81,10 +84,6 @@ class UnitFinder {
         covered_.insert(name.str());
       }
     }
-  }
-
-  static bool is_image_symbol(llvm::StringRef name) {
-    return name.consume_front(kImageSymbolPrefix) && std::ranges::all_of(name, llvm::isHexDigit);
   }
 
   std::vector<DeviceUnit> units_;
@@ -123,6 +122,7 @@ void embed_device_unit(const std::filesystem::path& host, const DeviceUnit& unit
   std::string fields, bytes;
   cache::append_field(fields, unit.symbol);
   cache::append_field(fields, unit.bitcode);
+  cache::append_field(fields, cache::digest(unit.bitcode));
 
   namespace objcopy = llvm::objcopy;
   objcopy::ConfigManager config;
@@ -134,6 +134,19 @@ void embed_device_unit(const std::filesystem::path& host, const DeviceUnit& unit
   llvm::raw_string_ostream stream(bytes);
   check(objcopy::executeObjcopyOnBinary(config, *input.getBinary(), stream), host);
   os::write_file(output, bytes);
+}
+
+std::vector<DeviceUnit> unpack_device_units(std::string_view section, const std::string& origin) {
+  std::vector<DeviceUnit> units;
+  while (!section.empty()) {
+    const auto symbol = cache::take_field(section), bitcode = cache::take_field(section),
+               digest = cache::take_field(section);
+    if (!symbol || !bitcode || digest != cache::digest(*bitcode) || !is_image_symbol(*symbol)) {
+      throw UsageError(fmt::format("the device code in '{}' is damaged; build it again", origin));
+    }
+    units.push_back({std::string(*symbol), std::string(*bitcode), origin});
+  }
+  return units;
 }
 
 std::vector<DeviceUnit> find_unlinked_units(const Paths& files) {

@@ -27,6 +27,9 @@ struct DeviceUnit {
 /// Writes `output`: the object `host` with `unit` in a section that linkers discard.
 void embed_device_unit(const std::filesystem::path& host, const DeviceUnit& unit, const std::filesystem::path& output);
 
+/// The units in the bytes of that section.
+std::vector<DeviceUnit> unpack_device_units(std::string_view section, const std::string& origin);
+
 /// The units in objects and archives that no device link among those same files has covered.
 std::vector<DeviceUnit> find_unlinked_units(const Paths& files);
 

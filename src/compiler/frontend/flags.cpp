@@ -64,9 +64,6 @@ void want_dependencies(State& state, Text value) {
   if (!compile) set_goal<Goal::ListDependencies>(state, value);
 }
 
-/// A path may hold a comma, so a list of paths is split only if it is not itself one.
-Words split_paths(Text value) { return fs::exists(value) ? Words{value} : split_list(value); }
-
 void add_include_paths(State& state, const char* flag, Text value) {
   for (const std::string& path : split_paths(value)) {
     // Makefiles often name the toolkit's headers, which would hide Heddle's.
@@ -209,7 +206,7 @@ constexpr Flag kFlags[] = {
     {"fmad", "fmad", Value, [](State& s, Text v) { s.fuse_multiply_add = to_bool(v); }},
     {"use_fast_math", "use_fast_math", Nothing, use_fast_math},
     {"device-debug", "G", Nothing, [](State& s, Text) { s.cpu.line_info = s.device_debug = true; }},
-    {"dopt", "dopt", Value, [](State& s, Text v) { s.always_optimise_kernels = v == "on"; }},
+    {"dopt", "dopt", Value, [](State& s, Text v) { s.always_optimise_kernels = choose(v, {"on", "off"}) == 0; }},
     {"generate-line-info", "lineinfo", Nothing, [](State& s, Text) { s.cpu.line_info = true; }},
     {"relocatable-device-code", "rdc", Value, [](State& s, Text v) { s.relocatable_device_code = to_bool(v); }},
 

@@ -1,8 +1,6 @@
 #include "compiler/frontend/managed_variables.hpp"
 
 #include <llvm/BinaryFormat/Dwarf.h>
-#include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
@@ -74,22 +72,16 @@ void indirect(GlobalVariable& variable) {
 
 }  // namespace
 
-std::string indirect_managed_variables(std::string_view bitcode) {
-  LLVMContext context;
-  // Most files have none, which shows without reading their functions.
-  const std::unique_ptr<Module> module = cantFail(getLazyBitcodeModule({bitcode, "device code"}, context));
+bool indirect_managed_variables(Module& module) {
   SmallVector<GlobalVariable*> managed;
-  for (GlobalVariable& variable : module->globals())
+  for (GlobalVariable& variable : module.globals())
     if (variable.getSection() == kSection && !variable.isDeclaration()) managed.push_back(&variable);
-  if (managed.empty()) return std::string(bitcode);
+  if (managed.empty()) return false;
 
-  cantFail(module->materializeAll());
-  removeFromUsedLists(*module, [&](Constant* used) { return is_contained(managed, used); });
+  cantFail(module.materializeAll());
+  removeFromUsedLists(module, [&](Constant* used) { return is_contained(managed, used); });
   for (GlobalVariable* variable : managed) indirect(*variable);
-  std::string rewritten;
-  raw_string_ostream stream(rewritten);
-  WriteBitcodeToFile(*module, stream);
-  return rewritten;
+  return true;
 }
 
 }  // namespace heddle::frontend

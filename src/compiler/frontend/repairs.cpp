@@ -41,7 +41,9 @@ std::vector<ClangError> parse_errors(std::string_view diagnostics) {
   std::vector<ClangError> errors, notes;
   for (const StringRef line : llvm::split(plain, '\n')) {
     if (Groups groups; headline.match(line, &groups)) {
-      ClangError found = {groups[1].str(), std::stoul(groups[2].str()), std::stoul(groups[3].str()), groups[5].str()};
+      ClangError found = {.file = groups[1].str(), .text = groups[5].str()};
+      // Text that an error merely quotes may look like a place.
+      if (groups[2].getAsInteger(10, found.line) || groups[3].getAsInteger(10, found.column)) continue;
       if (groups[4] == "error") {
         errors.push_back(std::move(found));
         continue;
@@ -55,6 +57,13 @@ std::vector<ClangError> parse_errors(std::string_view diagnostics) {
   }
   append(errors, notes);
   return errors;
+}
+
+/// Clang also ends a line at a carriage return that stands alone.
+std::string with_line_feeds(std::string source) {
+  for (std::size_t at = 0; (at = source.find('\r', at)) != source.npos; ++at)
+    if (source[at + 1] != '\n') source[at] = '\n';
+  return source;
 }
 
 /// Empty if the file has no such place, as can happen after `#line`.
@@ -244,14 +253,15 @@ bool Repairs::mend(std::string_view diagnostics) {
   bool changed = false;
   for (const ClangError& error : errors) {
     // Clang's flag for a copy cannot hold a semicolon.
-    if (!fs::is_regular_file(error.file) || StringRef(error.file).contains(';')) continue;
+    if (std::error_code unnamable; !fs::is_regular_file(error.file, unnamable) || StringRef(error.file).contains(';'))
+      continue;
     // These may be in the precompiled header, and are not the program's to redeclare.
     if (error.file.starts_with("/usr/include/") || error.file.starts_with("/usr/lib/") ||
         error.file.starts_with(own_headers_.native())) {
       continue;
     }
     const auto copy = copies_.find(error.file);
-    const std::string before = copy == copies_.end() ? os::read_file(error.file) : copy->second;
+    const std::string before = copy == copies_.end() ? with_line_feeds(os::read_file(error.file)) : copy->second;
     std::string after = before;
     if (const std::optional<std::size_t> offset = offset_of(error, after)) mend_error(after, *offset, error.text);
     if (after == before) continue;

@@ -1,10 +1,9 @@
 #include "compiler/frontend/texture_references.hpp"
 
-#include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Error.h>
 
 #include "compiler/frontend/options.hpp"
 
@@ -34,23 +33,20 @@ void make_ordinary(GlobalVariable& reference) {
 
 }  // namespace
 
-std::string lower_texture_references(std::string_view bitcode) {
-  LLVMContext context;
-  // Most files have none, which shows without reading their functions.
-  const std::unique_ptr<Module> module = cantFail(getLazyBitcodeModule({bitcode, "device code"}, context));
-  NamedMDNode* annotations = module->getNamedMetadata("nvvm.annotations");
+bool lower_texture_references(Module& module) {
+  NamedMDNode* annotations = module.getNamedMetadata("nvvm.annotations");
   if (!annotations || none_of(annotations->operands(), [](const MDNode* node) { return reference_in(*node); })) {
-    return std::string(bitcode);
+    return false;
   }
 
-  cantFail(module->materializeAll());
+  cantFail(module.materializeAll());
   const SmallVector<MDNode*> all(annotations->operands());
   annotations->clearOperands();
   for (MDNode* annotation : all) {
     GlobalVariable* reference = reference_in(*annotation);
     reference ? make_ordinary(*reference) : annotations->addOperand(annotation);
   }
-  if (Function* handle_of = module->getFunction("llvm.nvvm.texsurf.handle.internal.p1")) {
+  if (Function* handle_of = module.getFunction("llvm.nvvm.texsurf.handle.internal.p1")) {
     for (User* user : make_early_inc_range(handle_of->users())) {
       auto* call = cast<CallInst>(user);
       call->replaceAllUsesWith(IRBuilder<>(call).CreateLoad(call->getType(), call->getArgOperand(0)));
@@ -58,10 +54,7 @@ std::string lower_texture_references(std::string_view bitcode) {
     }
     handle_of->eraseFromParent();
   }
-  std::string rewritten;
-  raw_string_ostream stream(rewritten);
-  WriteBitcodeToFile(*module, stream);
-  return rewritten;
+  return true;
 }
 
 }  // namespace heddle::frontend

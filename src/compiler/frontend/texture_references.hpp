@@ -1,12 +1,13 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+namespace llvm {
+class Module;
+}
 
 namespace heddle::frontend {
 
 /// Turns each texture or surface reference in Clang's output into an ordinary variable, which holds the handle of an
-/// object. Throws UsageError.
-std::string lower_texture_references(std::string_view bitcode);
+/// object. False if there are none. Throws UsageError.
+bool lower_texture_references(llvm::Module& module);
 
 }  // namespace heddle::frontend

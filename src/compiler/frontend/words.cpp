@@ -36,6 +36,11 @@ Words split_list(std::string_view text) {
   return items;
 }
 
+Words split_paths(const std::string& text) {
+  std::error_code unnamable;
+  return std::filesystem::exists(text, unnamable) ? Words{text} : split_list(text);
+}
+
 Words split_forwarded(std::string_view text) {
   if (text.starts_with("-Wl,")) return split_words(text);
   Words words;

@@ -14,6 +14,9 @@ Words split_words(std::string_view text);
 /// Splits at commas, except those after a backslash or inside double quotes or parentheses.
 Words split_list(std::string_view text);
 
+/// The same for paths. A path may hold a comma, so `text` is split only if it is not itself one.
+Words split_paths(const std::string& text);
+
 /// Splits the value of -Xcompiler or -Xlinker, at both commas and white space.
 Words split_forwarded(std::string_view text);
 

@@ -10,20 +10,31 @@
 #include <system_error>
 
 namespace heddle::os {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// In a program that has closed its standard streams, a file would take the place of one, and get what is printed.
+int above_standard_streams(int descriptor) {
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  return moved;
+}
+
+}  // namespace
 
 void throw_last_error(const std::string& action) { throw std::system_error(errno, std::generic_category(), action); }
 
 File File::open(const fs::path& path, int flags, unsigned mode) {
-  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+  const int descriptor = above_standard_streams(::open(path.c_str(), flags | O_CLOEXEC, mode));
   if (descriptor < 0) throw_last_error("cannot open '" + path.string() + "'");
   return {descriptor, path};
 }
 
 File File::in_memory(const std::string& name) {
   constexpr std::size_t kLongestName = 200;
-  const int descriptor = memfd_create(name.substr(0, kLongestName).c_str(), MFD_CLOEXEC);
+  const int descriptor = above_standard_streams(memfd_create(name.substr(0, kLongestName).c_str(), MFD_CLOEXEC));
   if (descriptor < 0) throw_last_error("cannot create a file in memory");
   return {descriptor, name};
 }
