@@ -8,3 +8,5 @@ foreach(isa avx512 avx2 baseline)
   set_tests_properties(fuzz.${isa} PROPERTIES SKIP_RETURN_CODE 77)
   math(EXPR seed "${seed} + 20")
 endforeach()
+
+add_subdirectory(parsers)

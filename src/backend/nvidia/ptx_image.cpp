@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <sstream>
+#include <stdexcept>
 
 #include "heddle/launch_config.hpp"
 
@@ -70,11 +71,13 @@ void PtxImage::read_line(std::string_view line) {
 /// Either `.param .u64 [.ptr .align 1] NAME` or `.param .align 8 .b8 NAME[24]`.
 void PtxImage::add_parameter(std::string_view line) {
   const bool is_array = line.find('[') != line.npos;
-  const std::uint32_t bytes =
-      is_array ? number_after(line, "[", 0) : number_after(line.substr(line.find_first_of("123456789")), "", 0) / 8;
+  const std::string_view from_width = line.substr(std::min(line.find_first_of("123456789"), line.size()));
+  const std::uint32_t bytes = is_array ? number_after(line, "[", 0) : number_after(from_width, "", 0) / 8;
+  const std::uint32_t alignment = is_array ? number_after(line, ".align ", 1) : bytes;
   abi::Kernel& kernel = kernels_.back();
-  const auto offset = static_cast<std::uint32_t>(
-      detail::round_up(kernel.argument_bytes, is_array ? number_after(line, ".align ", 1) : bytes));
+  if (alignment == 0 || std::uint64_t{kernel.argument_bytes} + alignment + bytes > UINT32_MAX)
+    throw std::runtime_error("the compiler's PTX has a parameter that cannot be read: " + std::string(line));
+  const auto offset = static_cast<std::uint32_t>(detail::round_up(kernel.argument_bytes, alignment));
   parameters_.back().push_back({offset, bytes});
   kernel.parameters = table_of(parameters_.back());
   kernel.argument_bytes = offset + bytes;

@@ -20,6 +20,7 @@ class PtxImage {
 
   /// `binaries` come best first. The last is PTX as NVIDIA's compilers lay it out, with a declaration or a parameter on
   /// each line, and gives the kernels and the variables. The driver tells their use of memory when it loads them.
+  /// Throws std::runtime_error if a parameter makes no sense.
   explicit PtxImage(std::vector<Binary> binaries);
   PtxImage(const PtxImage&) = delete;
   PtxImage& operator=(const PtxImage&) = delete;

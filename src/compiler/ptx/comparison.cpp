@@ -71,6 +71,7 @@ Value* select(Step& step) {
   Value *a = step.source(type), *b = step.source(type);
   if (step.name() == "selp") return builder.CreateSelect(step.source(kPredicate), a, b);
   const Type sign_type = step.take_type();
+  if (sign_type.count > 1) step.refuse();
   Value* sign = step.source(sign_type);
   if (!sign_type.is_real()) return builder.CreateSelect(builder.CreateIsNotNeg(sign), a, b);
   sign = widen(step, sign, sign_type, step.take("ftz"));
