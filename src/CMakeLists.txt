@@ -139,6 +139,7 @@ target_link_libraries(heddle PUBLIC tl::expected Threads::Threads ${CMAKE_DL_LIB
                              PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 
 add_library(heddle_own_home OBJECT core/os/own_home.cpp)
+target_include_directories(heddle_own_home PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heddle INTERFACE $<TARGET_OBJECTS:heddle_own_home>)
 add_dependencies(heddle heddle_own_home)
 

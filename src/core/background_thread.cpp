@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include <csignal>
-#include <system_error>
+#include <exception>
 #include <thread>
 
 #include "core/pin_library.hpp"
@@ -28,7 +28,7 @@ bool start_background_thread(const char* name, std::function<void()> main) {
       pthread_setname_np(pthread_self(), name);
       main();
     }).detach();
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     started = false;
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

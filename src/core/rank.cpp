@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "core/made_once.hpp"
+
 namespace heddle {
 namespace {
 
@@ -38,8 +40,7 @@ std::optional<Rank> parse_rank(const std::function<const char*(const char*)>& lo
 }
 
 const std::optional<Rank>& this_rank() {
-  static const std::optional<Rank> rank = parse_rank([](const char* name) { return std::getenv(name); });
-  return rank;
+  return made_once([] { return parse_rank([](const char* name) { return std::getenv(name); }); });
 }
 
 std::size_t own_device_among(std::size_t count) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "core/rank.hpp"
 
 namespace heddle {
@@ -82,9 +83,7 @@ Result<Settings, ConfigError> parse_settings(const std::function<const char*(con
 }
 
 const Result<Settings, ConfigError>& settings() {
-  // Never destroyed, like all of the runtime's state: programs call it from their own static destructors.
-  static const auto* const parsed = new auto(parse_settings([](const char* name) { return std::getenv(name); }));
-  return *parsed;
+  return made_once([] { return parse_settings([](const char* name) { return std::getenv(name); }); });
 }
 
 bool logs(LogLevel level) { return level <= (settings() ? settings()->log : LogLevel::Notice); }

@@ -39,7 +39,12 @@ cudaArray* allocate(const cudaChannelFormatDesc& format, cudaExtent extent, unsi
   const __heddle::Image image = {
       static_cast<char*>(data), row_bytes, slice_bytes, {width, height, depth}, element_bytes};
   const int device = ordinal_of(current_device());
-  return LockedContext()->images.arrays.add({image, format, extent, flags, device, is_mipmap_level});
+  try {
+    return LockedContext()->images.arrays.add({image, format, extent, flags, device, is_mipmap_level});
+  } catch (const std::bad_alloc&) {
+    cudaFree(data);
+    throw;
+  }
 }
 
 void release(const cudaArray* array) {

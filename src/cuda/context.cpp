@@ -1,6 +1,7 @@
 #include "cuda/context.hpp"
 
 #include "core/fork.hpp"
+#include "core/made_once.hpp"
 #include "core/rank.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/server.hpp"
@@ -36,8 +37,7 @@ struct Shared {
 };
 
 [[gnu::always_inline]] inline Shared& shared() {
-  static auto* const instance = new Shared;
-  return *instance;
+  return made_once([] { return Shared(); });
 }
 
 }  // namespace

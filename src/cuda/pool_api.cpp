@@ -179,8 +179,9 @@ void cuda::release_spares() {
 
 void Pools::remove_all_of(Device device) {
   std::erase_if(spares, [&](const Spare& spare) { return spare.stream.device() == device; });
+  // An entry is null if its pool could not be made.
   for (auto* pools : {&defaults, &chosen})
-    std::erase_if(*pools, [&](const auto& entry) { return entry.second->device == device; });
+    std::erase_if(*pools, [&](const auto& entry) { return !entry.second || entry.second->device == device; });
   handles.remove_if([&](const CUmemPoolHandle_st& pool) { return pool.device == device; });
 }
 

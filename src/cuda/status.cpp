@@ -42,7 +42,7 @@ const char* text_of(cudaError_t code, const char* CudaRtErrorInfo::* text) {
 
 cudaError_t status_of(const Error& error) { return static_cast<cudaError_t>(info(error.code()).c_error); }
 
-cudaError_t note_failure(const char* function) noexcept {
+cudaError_t note_failure(const char* function) noexcept try {
   try {
     throw;
   } catch (const Refusal& refusal) {
@@ -50,12 +50,15 @@ cudaError_t note_failure(const char* function) noexcept {
   } catch (const Exception& exception) {
     return note(function, status_of(exception.error()), exception.what(), level_of(exception.error()));
   } catch (const std::bad_alloc&) {
-    return note(function, cudaErrorMemoryAllocation, "the host is out of memory");
+    throw;
   } catch (const std::exception& exception) {
     return note(function, cudaErrorUnknown, exception.what());
   } catch (...) {
     return note(function, cudaErrorUnknown, "a function of the program's threw an exception");
   }
+} catch (const std::bad_alloc&) {
+  // Describing another error may have needed memory too.
+  return note(function, cudaErrorMemoryAllocation, "the host is out of memory");
 }
 
 cudaError_t note_library_failure(const char* function) noexcept {

@@ -4,6 +4,7 @@
 
 #include "core/fork.hpp"
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "core/rank.hpp"
 #include "core/settings.hpp"
 #include "linalg/calibrate.hpp"
@@ -32,8 +33,7 @@ Decision on_cpu(Reason reason) { return {DeviceKind::Cpu, 0, reason}; }
 class Dispatcher {
  public:
   static Dispatcher& instance() {
-    static auto* const only = new Dispatcher;
-    return *only;
+    return made_once([] { return Dispatcher(); });
   }
 
   Decision choose(const Cost& cost, const Operands& operands) {

@@ -10,7 +10,9 @@
 
 #include "core/cache/cached_build.hpp"
 #include "core/cache/fields.hpp"
+#include "core/fork.hpp"
 #include "core/image.hpp"
+#include "core/made_once.hpp"
 #include "core/os/files.hpp"
 #include "core/os/home.hpp"
 #include "core/os/nvidia_files.hpp"
@@ -121,16 +123,25 @@ CompilationError error_in(const Source& source, const std::string& log) {
   return CompilationError::Validation{std::move(diagnostics)};
 }
 
+/// A child that is forked while a library is half loaded can load none.
+std::mutex& loader_lock() {
+  return made_once([] { return LeafMutex(); });
+}
+
 /// A shared library, loaded from memory.
 class Library {
  public:
   explicit Library(std::string_view bytes) {
     file_.write(bytes);
+    const std::lock_guard lock(loader_lock());
     // The loader knows a library by its path, so the descriptor must not be reused while this one is loaded.
     handle_ = dlopen(("/proc/self/fd/" + std::to_string(file_.descriptor())).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (!handle_) throw std::runtime_error(dlerror());
   }
-  ~Library() { dlclose(handle_); }
+  ~Library() {
+    const std::lock_guard lock(loader_lock());
+    dlclose(handle_);
+  }
 
   const abi::Image& image() const {
     const void* image = dlsym(handle_, cache::kDeviceImageSymbol);

@@ -1,5 +1,6 @@
 // Finds the devices, and gives each its server.
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "runtime/profiling/sessions.hpp"
 #include "runtime/server.hpp"
 
@@ -21,8 +22,7 @@ Result<Devices> find_devices() {
 }  // namespace
 
 const Result<Devices>& devices() {
-  static const auto* const found = new auto(find_devices());
-  return *found;
+  return made_once([] { return find_devices(); });
 }
 
 }  // namespace heddle::runtime

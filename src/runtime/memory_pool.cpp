@@ -61,6 +61,7 @@ LaunchResult<Block*> MemoryPool::allocate(std::size_t bytes, const backend::Queu
     if (!grown) return grown.error();
     if (!*grown) return nullptr;
     block = take_cached(bytes, queue);
+    if (!block) throw std::bad_alloc();  // The host had no room to list it.
   }
   ++statistics_.allocations;
   statistics_.cached -= block->bytes;
@@ -82,9 +83,10 @@ Block* MemoryPool::take_cached(std::size_t bytes, const backend::Queue* queue) {
     }
     for (std::size_t i = std::min(kMostCandidates, blocks.size()); i > 0; --i) {
       Block* oldest = blocks.front();
+      const bool is_usable = oldest->precedes(queue);
+      if (!is_usable) blocks.push_back(oldest);
       blocks.pop_front();
-      if (oldest->precedes(queue)) return oldest;
-      blocks.push_back(oldest);
+      if (is_usable) return oldest;
     }
     return nullptr;
   }
@@ -121,12 +123,14 @@ LaunchResult<bool> MemoryPool::grow(std::size_t bytes) {
   if (memory && !*memory && std::exchange(count, 1) > 1) memory = backend_.allocate(bytes, kind_);
   if (!memory) return memory.error();
   if (!*memory) return false;
+  // With room here for every block, nothing after the segment is listed can fail, and nor can freeing.
+  spare_blocks_.reserve(std::bit_ceil(blocks_.size() + count));
+  while (spare_blocks_.size() < count) spare_blocks_.push_back(&blocks_.emplace_back(*this));
   std::byte* const start = (*memory)->data();
   Segment& segment = segments_.emplace(start, Segment{std::move(*memory), count, span_of(count)}).first->second;
   if (is_small(bytes)) small_counts_[small_class(bytes)] += count;
   ++statistics_.device_allocations;
   for (std::size_t i = count; i-- > 0;) {
-    if (spare_blocks_.empty()) spare_blocks_.push_back(&blocks_.emplace_back(*this));
     Block& block = *spare_blocks_.back();
     spare_blocks_.pop_back();
     block.data = start + i * stride;
@@ -137,13 +141,16 @@ LaunchResult<bool> MemoryPool::grow(std::size_t bytes) {
   return true;
 }
 
-void MemoryPool::cache(Block& block) {
-  statistics_.cached += block.bytes;
+void MemoryPool::cache(Block& block) try {
   if (is_small(block.bytes)) {
     small_[small_class(block.bytes)].push_back(&block);
   } else {
     large_.emplace(block.bytes, &block);
   }
+  statistics_.cached += block.bytes;
+} catch (const std::bad_alloc&) {
+  // One that work still uses can be neither listed nor given back, and is lost.
+  if (block.precedes(nullptr)) discard(block);
 }
 
 void MemoryPool::release(Block& block) {

@@ -7,6 +7,7 @@
 
 #include "core/fork.hpp"
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "core/pin_library.hpp"
 #include "runtime/module_state.hpp"
 
@@ -30,8 +31,7 @@ struct Registry {
 };
 
 Registry& registry() {
-  static auto* const instance = new Registry;
-  return *instance;
+  return made_once([] { return Registry(); });
 }
 
 // A template's instance may be registered by several files. They are alike, and the first is used.

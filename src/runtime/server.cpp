@@ -5,6 +5,7 @@
 #include "core/fork.hpp"
 #include "core/format.hpp"
 #include "core/symbol_name.hpp"
+#include "runtime/fault_lock.hpp"
 
 namespace heddle::runtime {
 namespace {
@@ -35,6 +36,7 @@ Server::Server(std::unique_ptr<backend::Backend> backend, int index)
               {*this, *backend_, MemoryKind::Pinned},
               {*this, *backend_, MemoryKind::Managed}}},
       modules_(*backend_) {
+  fault_lock();  // It must be the older, as on_fork asks.
   hold_across_fork(mutex_);
 }
 
@@ -79,7 +81,7 @@ LaunchResult<> Server::wait_until_idle(std::unique_lock<std::mutex>& lock) {
 
 Result<> Server::outcome() {
   backend_->flush_output();
-  if (const KernelFault* fault = backend_->fault()) return *fault;
+  if (const std::optional<KernelFault> fault = fault_of(*backend_)) return *fault;
   return {};
 }
 
@@ -127,6 +129,7 @@ Result<> Server::reset() {
   for (MemoryPool& pool : pools_) pool.reset();
   ++epoch_;
   if (backend_->fault()) epoch_after_last_fault_ = epoch_;
+  const std::lock_guard forgetting(fault_lock());
   return backend_->reset();
 }
 

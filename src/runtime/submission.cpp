@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/format.hpp"
+#include "runtime/fault_lock.hpp"
 #include "runtime/profiling/sessions.hpp"
 #include "runtime/server.hpp"
 
@@ -41,7 +42,9 @@ WaitingAllowed::WaitingAllowed() : was_in_host_function_(std::exchange(runs_host
 WaitingAllowed::~WaitingAllowed() { runs_host_functions = was_in_host_function_; }
 
 LaunchResult<> Server::check() const {
-  const KernelFault* fault = backend_->fault();
+  if (!backend_->fault()) [[likely]]
+    return {};
+  const std::optional<KernelFault> fault = fault_of(*backend_);
   if (!fault) return {};
   backend_->flush_output();  // What the kernel printed may explain its fault.
   return IoError::Execution{*fault};

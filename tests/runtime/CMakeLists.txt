@@ -19,7 +19,7 @@ add_library(hand_written_kernels OBJECT hand_written.cpp)
 target_include_directories(hand_written_kernels PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hand_written_kernels PUBLIC heddle)
 
-add_executable(runtime_tests core_test.cpp cpu_backend_test.cpp errors_test.cpp fixture.cpp tuning_test.cpp)
+add_executable(runtime_tests core_test.cpp cpu_backend_test.cpp errors_test.cpp fixture.cpp fork_test.cpp tuning_test.cpp)
 set_source_files_properties(tuning_test.cpp PROPERTIES COMPILE_OPTIONS -O0
                             COMPILE_DEFINITIONS HEDDLE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/tuning")
 target_compile_options(runtime_tests PRIVATE -O1)

@@ -14,6 +14,7 @@
 #include "backend/cpu/parallel.hpp"
 #include "core/background_thread.hpp"
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "core/os/home.hpp"
 #include "core/os/nvidia_files.hpp"
 #include "core/os/private_library.hpp"
@@ -110,6 +111,9 @@ struct Search {
         library.emplace(file, 1);
         break;
       } catch (const std::runtime_error& error) {
+        // A passing shortage says nothing of the library, so the next call searches again.
+        const auto* refusal = dynamic_cast<const std::system_error*>(&error);
+        if (refusal && refusal->code() == std::errc::not_enough_memory) throw std::bad_alloc();
         refusals.push_back(formatted("{}: {}", file, error.what()));
       }
     }
@@ -128,8 +132,7 @@ struct Search {
 };
 
 const Search& search() {
-  static const auto* const done = new Search;
-  return *done;
+  return made_once([] { return Search(); });
 }
 
 }  // namespace
@@ -192,15 +195,14 @@ const BlasLibrary& blas_for(double flops) {
   constexpr double kLeastFlops = 1e6;
   const BlasLibrary& serial = serial_blas();
   if (flops < kLeastFlops || threads_for(flops) == 1 || !serial.obeys_threads()) return serial;
-  static const BlasLibrary* const threaded = [&]() -> const BlasLibrary* {
+  return *made_once([&]() -> const BlasLibrary* {
     try {
       return new BlasLibrary(serial.file(), blas_threads());
     } catch (const std::runtime_error& error) {
       log(LogLevel::Notice, formatted("factorisations get one thread, since {}: {}", serial.file(), error.what()));
       return &serial;
     }
-  }();
-  return *threaded;
+  });
 }
 
 std::vector<backend::Finding> report_on_blas() {

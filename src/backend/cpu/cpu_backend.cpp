@@ -9,6 +9,7 @@
 #include "backend/cpu/scheduler.hpp"
 #include "core/format.hpp"
 #include "core/host_isa.hpp"
+#include "core/made_once.hpp"
 
 namespace heddle::cpu {
 namespace {
@@ -153,7 +154,7 @@ class CpuBackend final : public backend::Backend {
 std::vector<std::unique_ptr<backend::Backend>> make_devices(const Settings& settings) {
   constexpr const char* kIsaNames[] = {"baseline", "AVX2", "AVX-512"};
   const HostResources host;
-  static Machine& machine = *new Machine(settings.threads ? *settings.threads : host.cores());
+  Machine& machine = made_once([&] { return Machine(settings.threads ? *settings.threads : host.cores()); });
 
   DeviceProperties properties;
   properties.instruction_set = kIsaNames[static_cast<std::size_t>(host_isa())];

@@ -33,9 +33,14 @@ CpuQueue::CpuQueue(Scheduler& scheduler, DeviceState& device)
       storage_(1),
       newest_(&storage_.front()),
       work_(scheduler.threads()),
-      current_(newest_) {}
+      current_(newest_) {
+  scheduler_.admit_queue();
+}
 
-CpuQueue::~CpuQueue() { CpuQueue::acknowledge(UINT64_MAX); }
+CpuQueue::~CpuQueue() {
+  CpuQueue::acknowledge(UINT64_MAX);
+  scheduler_.dismiss_queue();
+}
 
 LaunchResult<> CpuQueue::launch(const backend::Launch& launch) {
   KernelRun run = static_cast<const CpuFunction*>(launch.function)->plan(launch, device_.resources());

@@ -17,11 +17,9 @@ class DeviceState {
   /// Only the first fault is kept.
   void raise(KernelFault fault) {
     fault.device = name_;
-    auto record = std::make_unique<Record>(Record{std::move(fault), nullptr});
+    auto record = std::make_unique<const KernelFault>(std::move(fault));
     const KernelFault* none = nullptr;
-    if (!fault_.compare_exchange_strong(none, &record->fault)) return;
-    record->earlier = records_;
-    records_ = record.release();
+    if (fault_.compare_exchange_strong(none, record.get())) record_ = std::move(record);
   }
 
   DeviceHeap& heap() { return *heap_; }
@@ -37,18 +35,13 @@ class DeviceState {
     heap_ = nullptr;
     set_resources({});
     fault_ = nullptr;
+    record_ = nullptr;
   }
 
  private:
-  /// Faults outlive a reset, since another thread may still be reading one.
-  struct Record {
-    KernelFault fault;
-    Record* earlier;
-  };
-
   const std::string name_;
   std::atomic<const KernelFault*> fault_ = nullptr;
-  Record* records_ = nullptr;
+  std::unique_ptr<const KernelFault> record_;
   KernelResources resources_;
   std::unique_ptr<DeviceHeap> heap_;
 };

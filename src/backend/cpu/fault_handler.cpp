@@ -12,6 +12,7 @@
 
 #include "backend/cpu/check/checker.hpp"
 #include "backend/cpu/mapping.hpp"
+#include "core/made_once.hpp"
 
 namespace heddle::cpu {
 namespace {
@@ -100,11 +101,11 @@ void remove_signal_stack(void* mapping) {
 
 void provide_signal_stack() {
   constexpr std::size_t kBytes = 1 << 20;  // The program's own handlers run on it too.
-  static const pthread_key_t key = [] {
+  const pthread_key_t key = made_once([] {
     pthread_key_t created{};
     pthread_key_create(&created, remove_signal_stack);
     return created;
-  }();
+  });
   stack_t stack{};
   if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return;
   auto memory = std::make_unique<Mapping>(kBytes, Mapping::Pages::Small);

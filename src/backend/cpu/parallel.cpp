@@ -10,6 +10,7 @@
 #include "backend/cpu/host_resources.hpp"
 #include "core/background_thread.hpp"
 #include "core/fork.hpp"
+#include "core/made_once.hpp"
 #include "core/settings.hpp"
 
 namespace heddle::cpu {
@@ -97,18 +98,20 @@ class Pool {
 
 Pool& pool() {
   // A forked child has none of the threads, so it leaves the old pool in whatever state they had it.
-  static Pool* current = [] {
-    on_fork({[] {}, [] {}, [] { current = new Pool; }});
-    return new Pool;
-  }();
-  return *current;
+  static Pool* of_child = nullptr;
+  Pool& first = made_once([] {
+    on_fork({[] {}, [] {}, [] { of_child = new Pool; }});
+    return Pool();
+  });
+  return of_child ? *of_child : first;
 }
 
 }  // namespace
 
 int blas_threads() {
   constexpr unsigned kMost = 64;
-  static const unsigned threads = settings() && settings()->threads ? *settings()->threads : HostResources().cores();
+  const unsigned threads =
+      made_once([] { return settings() && settings()->threads ? *settings()->threads : HostResources().cores(); });
   return static_cast<int>(std::min(threads, kMost));
 }
 

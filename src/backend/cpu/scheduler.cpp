@@ -1,5 +1,6 @@
 #include "backend/cpu/scheduler.hpp"
 
+#include <bit>
 #include <thread>
 
 #include "backend/cpu/device_printf.hpp"
@@ -59,6 +60,12 @@ Scheduler::Scheduler(unsigned threads) : threads_(threads) {
 }
 
 // The list of queues
+
+void Scheduler::admit_queue() {
+  const std::lock_guard lock(mutex_);
+  list_.reserve(std::bit_ceil(queues_ + 1));
+  ++queues_;
+}
 
 void Scheduler::add_to_list(CpuQueue& queue) {
   const std::lock_guard lock(mutex_);

@@ -23,6 +23,9 @@ class Scheduler {
   /// False if the system let us start none, so that work runs only while a caller waits.
   bool has_own_threads() const { return has_own_threads_.load(std::memory_order_relaxed); }
 
+  /// Called as each queue is made and destroyed. The list has room for all, so that `enlist` cannot fail.
+  void admit_queue();
+  void dismiss_queue() { --queues_; }
   /// Makes the threads watch `queue`. Call it whenever the queue stops being idle.
   void enlist(CpuQueue& queue) {
     if (!queue.listed_.load()) add_to_list(queue);
@@ -102,6 +105,7 @@ class Scheduler {
   alignas(CpuQueue::kCacheLine) std::mutex mutex_;
   std::vector<std::shared_ptr<CpuQueue>> list_;  ///< Every queue that is not idle, and some that lately were not.
   std::uint64_t last_shrunk_ = 0;                ///< The latest version of the list that lost a queue.
+  std::atomic<std::size_t> queues_ = 0;
   std::vector<std::unique_ptr<Executor>> spare_executors_;
 };
 

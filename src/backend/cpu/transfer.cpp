@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "backend/cpu/check/checker.hpp"
+#include "core/made_once.hpp"
 
 namespace heddle::cpu {
 namespace {
@@ -72,7 +73,8 @@ void copy_narrow(const Rows& rows) {
 bool overflows_cache(const Extent& extent) {
   constexpr long kLeastCache = 16 << 20, kMostCache = 64 << 20;  // No core has the whole of a larger one.
   constexpr std::uint64_t kNarrowest = 16 * kCacheLine;
-  static const std::uint64_t cache = std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), kLeastCache, kMostCache);
+  const std::uint64_t cache =
+      made_once([&] { return std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), kLeastCache, kMostCache); });
   return extent.x >= kNarrowest && extent.volume() > cache;
 }
 

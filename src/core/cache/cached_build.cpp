@@ -6,6 +6,7 @@
 #include "core/cache/fields.hpp"
 #include "core/cache/input_record.hpp"
 #include "core/host_isa.hpp"
+#include "core/made_once.hpp"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -31,8 +32,7 @@ std::string processor_identity() {
 
 std::string key_for(std::string request) {
   // Under a hypervisor each question to the processor is slow.
-  static const std::string processor = processor_identity();
-  append_field(request, processor);
+  append_field(request, made_once([] { return processor_identity(); }));
   for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "SOURCE_DATE_EPOCH",
                                "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     const char* value = std::getenv(variable);

@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "core/made_once.hpp"
+
 namespace {
 
 std::filesystem::path find_home() {
@@ -22,6 +24,5 @@ std::filesystem::path find_home() {
 const char* own_home() __asm__("__heddle_home");
 
 const char* own_home() {
-  static const auto* const home = new auto(find_home());
-  return home->c_str();
+  return heddle::made_once([] { return find_home(); }).c_str();
 }

@@ -6,6 +6,7 @@
 #include <boost/random/detail/sobol_table.hpp>
 #include <random>
 
+#include "core/made_once.hpp"
 #include "cuda/context.hpp"
 #include "cuda/libraries/library_call.hpp"
 
@@ -34,13 +35,12 @@ void find_directions(unsigned dimension, Word* directions) {
 
 template <class Word>
 auto* all_directions() {
-  static auto* const all = [] {
+  return made_once([] {
     auto* const table = new Word[SobolTable::max_dimension][8 * sizeof(Word)];
     for (unsigned dimension = 0; dimension < SobolTable::max_dimension; ++dimension)
       find_directions(dimension, table[dimension]);
     return table;
-  }();
-  return all;
+  });
 }
 
 struct Setup {

@@ -6,7 +6,9 @@
 #include <mutex>
 
 #include "backend/nvidia/math_library.hpp"
+#include "core/fork.hpp"
 #include "core/function_ref.hpp"
+#include "core/made_once.hpp"
 #include "cuda/handles.hpp"
 #include "heddle/device.hpp"
 
@@ -92,16 +94,17 @@ class Registry {
   }
 
  private:
-  std::mutex mutex_;
+  LeafMutex mutex_;
   Handles<T> handles_;
 };
 
 /// `T` has a `kNoun`. The registry is never destroyed, since programs destroy handles in their own static destructors.
 template <class T>
 Registry<T>& registry() {
-  static auto* const instance = new Registry<T>(
-      T::kNoun, std::derived_from<T, LibraryHandle> ? cudaErrorInitializationError : cudaErrorInvalidValue);
-  return *instance;
+  return made_once([] {
+    return Registry<T>(T::kNoun,
+                       std::derived_from<T, LibraryHandle> ? cudaErrorInitializationError : cudaErrorInvalidValue);
+  });
 }
 
 template <class T>

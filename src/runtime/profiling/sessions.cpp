@@ -9,6 +9,7 @@
 
 #include "core/fork.hpp"
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "core/os/files.hpp"
 #include "core/pin_library.hpp"
 #include "runtime/profiling/session.hpp"
@@ -71,8 +72,7 @@ struct State {
 };
 
 State& state() {
-  static auto* const instance = new State;
-  return *instance;
+  return made_once([] { return State(); });
 }
 
 std::shared_ptr<Session> open(std::optional<Device> device) {
@@ -145,7 +145,7 @@ ProfileError as_profile_error(const Error& error) {
 }  // namespace
 
 void start_profiling_if_asked() {
-  [[maybe_unused]] static const bool once = [] {
+  made_once([] {
     State& shared = state();
     // A set-user-ID program must not write where its caller says.
     if (!settings() || !settings()->profile || getauxval(AT_SECURE)) return false;
@@ -154,7 +154,7 @@ void start_profiling_if_asked() {
     shared.whole_run = open(std::nullopt);
     pin_library_of(reinterpret_cast<const void*>(report_whole_run));
     return std::atexit(report_whole_run) == 0;
-  }();
+  });
 }
 
 void profile_at_exit(Device device) {

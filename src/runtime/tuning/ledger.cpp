@@ -5,6 +5,7 @@
 
 #include "core/fork.hpp"
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "runtime/server.hpp"
 #include "runtime/tuning/race.hpp"
 
@@ -15,8 +16,7 @@ using detail::Candidate;
 
 /// Guards what changes in every ledger. Nothing that waits or takes another lock is called under it.
 std::mutex& state_lock() {
-  static std::mutex& mutex = new_lock();
-  return mutex;
+  return made_once([] { return LeafMutex(); });
 }
 
 Problem bucket_of(Problem problem) {
@@ -63,12 +63,6 @@ Ranking ranking_of(const Entry& entry, const Records& records, std::vector<Stand
 }
 
 }  // namespace
-
-std::mutex& new_lock() {
-  auto* const mutex = new std::mutex;
-  hold_across_fork(*mutex);
-  return *mutex;
-}
 
 Tuned<std::optional<LaunchConfig>> config_of(const Candidate& candidate, const Problem& problem) try {
   return candidate.configure(problem);

@@ -10,9 +10,6 @@ namespace heddle::tuning {
 template <class T = void>
 using Tuned = Result<T, AutotuneError>;
 
-/// One that is never destroyed, and is held across forks.
-std::mutex& new_lock();
-
 /// Nothing if the candidate skips the problem.
 Tuned<std::optional<LaunchConfig>> config_of(const detail::Candidate& candidate, const Problem& problem);
 bool is_wrong(const Standing& standing);

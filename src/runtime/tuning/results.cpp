@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <random>
 
 #include "core/cache/disk_cache.hpp"
 #include "core/format.hpp"
@@ -119,12 +118,13 @@ std::string serialised(const Results& results) {
 
 std::string cache_key(const Key& key) { return serialised({{key, {}}}); }
 
-/// Through a draft, so that a crash or a full disk leaves the old file whole.
+/// Through a draft, so that a crash or a full disk leaves the old file whole. The folder must be locked.
 void replace(const fs::path& path, std::string_view text) {
   struct stat old;
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && access(path.c_str(), W_OK) != 0) os::throw_last_error("cannot write '" + path.string() + "'");
-  const fs::path draft = path.parent_path() / formatted(".heddle-draft-{}", std::random_device()());
+  const fs::path draft = path.parent_path() / ".heddle-draft";
+  unlink(draft.c_str());  // A process that was killed may have left it.
   const os::File file = os::File::open(draft, O_WRONLY | O_CREAT | O_EXCL);
   try {
     if (exists) fchmod(file.descriptor(), old.st_mode & ALLPERMS);
@@ -205,6 +205,9 @@ Result<void, AutotuneError> add_to_file(const std::string& path, const Results& 
   // Tuners that save at once take turns. The lock is the folder's, since the file is replaced.
   const os::File folder = os::File::open(target.parent_path(), O_RDONLY | O_DIRECTORY);
   TEMP_FAILURE_RETRY(flock(folder.descriptor(), LOCK_EX));
+  // Closing it would not be enough, if another thread forks meanwhile.
+  const auto unlock = [](const os::File* locked) { flock(locked->descriptor(), LOCK_UN); };
+  const std::unique_ptr<const os::File, decltype(unlock)> lock(&folder);
   Results all;
   if (fs::exists(target)) {
     if (!fs::is_regular_file(target)) return AutotuneError::FileUnavailable{formatted("'{}' is not a file", path)};

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/fork.hpp"
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "runtime/server.hpp"
 #include "runtime/tuning/footprint.hpp"
 #include "runtime/tuning/ledger.hpp"
@@ -22,8 +24,7 @@ using tuning::Tuned;
 /// Races would disturb each other's times. A host function never takes it, since its holder may wait for one. It is
 /// made after the locks that its holder takes, as on_fork asks.
 std::mutex& timing_lock() {
-  static std::mutex& mutex = tuning::new_lock();
-  return mutex;
+  return made_once([] { return ForkSafeMutex(); });
 }
 
 AutotuneError as_tuning_error(const Error& error) {
