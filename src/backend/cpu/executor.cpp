@@ -11,6 +11,7 @@
 #include "backend/cpu/host_resources.hpp"
 #include "backend/cpu/nested_work.hpp"
 #include "core/format.hpp"
+#include "core/made_once.hpp"
 #include "core/symbol_name.hpp"
 
 namespace heddle::cpu {
@@ -55,8 +56,7 @@ constexpr abi::Services Executor::kThreadServices = [] {
 }();
 
 Executor::Executor() : abi::BlockContext{}, checks_(checks_wanted()) {
-  static const auto cacheable = static_cast<std::int64_t>(HostResources().cacheable_bytes());
-  cached_bytes = cacheable;
+  cached_bytes = made_once([] { return static_cast<std::int64_t>(HostResources().cacheable_bytes()); });
 }
 
 bool Executor::start(const KernelRun& run, DeviceState& device, WorkCounter& work, unsigned thread,
