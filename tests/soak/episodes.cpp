@@ -126,7 +126,7 @@ void run_with_refusals(Dice& dice) {
   if (dice.below(3) != 0) {
     work_while(dice, any_job, lacks_resources, start_refusing);
   } else {
-    // The scheduler does not survive a failure of the host's heap while streams wait for each other: see errors.md.
+    // A waiting thread runs kernels too, which cannot survive a failure of the host's heap: see errors.md.
     start_refusing();
     expose_to_heap_failures(true);
     for (int job = 0; job < kThreads * kJobsPerThread; ++job)

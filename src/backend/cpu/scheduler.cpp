@@ -7,6 +7,7 @@
 #include "backend/cpu/transfer.hpp"
 #include "core/background_thread.hpp"
 #include "core/fork.hpp"
+#include "core/shortage.hpp"
 
 namespace heddle::cpu {
 namespace {
@@ -84,7 +85,7 @@ void Scheduler::refresh(Hand& hand) {
   if (hand.list_version == list_version_.load()) return;
   const std::lock_guard lock(mutex_);
   if (hand.list_version < last_shrunk_) hand.queues.clear();
-  hand.queues.insert(hand.queues.end(), list_.begin() + std::ssize(hand.queues), list_.end());
+  despite_shortage([&] { hand.queues.insert(hand.queues.end(), list_.begin() + std::ssize(hand.queues), list_.end()); });
   hand.list_version = list_version_;
 }
 
@@ -119,7 +120,7 @@ bool Scheduler::block(CpuQueue& queue, const QueuePoint& point) {
   const std::lock_guard lock(mutex_);
   lower(point.queue->wake_at_, point.position);
   if (point.queue->reached(point.position)) return false;
-  point.queue->dependants_.emplace(point.position, queue.shared_from_this());
+  despite_shortage([&] { point.queue->dependants_.emplace(point.position, queue.shared_from_this()); });
   queue.blocker_ = point;
   queue.blocked_ = true;
   return true;
@@ -134,7 +135,9 @@ void Scheduler::wake_waiters(CpuQueue& queue) {
     const std::lock_guard lock(mutex_);
     auto& dependants = queue.dependants_;
     while (!dependants.empty() && queue.reached(dependants.begin()->first)) {
-      CpuQueue& dependant = *released.emplace_back(std::move(dependants.extract(dependants.begin()).mapped()));
+      despite_shortage([&] { released.push_back(std::move(dependants.begin()->second)); });
+      dependants.erase(dependants.begin());
+      CpuQueue& dependant = *released.back();
       dependant.blocker_ = {};
       dependant.blocked_ = false;
     }
@@ -161,7 +164,7 @@ Scheduler::Outcome Scheduler::run_command(CpuQueue& queue, Hand& hand, Position 
   std::uint64_t units = 0;
   const CpuQueue::Action& action = queue.current_->action;
   if (const auto* run = std::get_if<KernelRun>(&action)) {
-    if (!hand.executor) hand.executor = std::make_unique<Executor>();
+    if (!hand.executor) hand.executor = despite_shortage([] { return std::make_unique<Executor>(); });
     if (!hand.executor->start(*run, queue.device_, queue.work_, hand.number, chunk)) {
       const std::lock_guard lock(mutex_);
       ++queue.suspended_blocks_;
@@ -337,14 +340,14 @@ void Scheduler::trace_blockers(CpuQueue& queue, std::vector<QueuePoint>& chain) 
   // A queue that has reached its point may already wait for an earlier one of the chain in turn.
   if (!chain.empty() && is_reached(chain.back())) return;
   for (; last->blocked_ && !is_reached(last->blocker_); last = chain.back().queue.get())
-    chain.push_back(last->blocker_);
+    despite_shortage([&] { chain.push_back(last->blocker_); });
 }
 
 void Scheduler::sleep_until_useful(CpuQueue& queue, Position position) {
   std::unique_lock lock(mutex_);
   Crew& crew = *crew_;
   ++crew.sleeping_callers;
-  crew.sleepers.push_back(&queue);
+  despite_shortage([&] { crew.sleepers.push_back(&queue); });
   crew.callers.wait(lock, [&] {
     lower(queue.wake_at_, position);
     return queue.reached(position) || (!crew.seat.load() && could_help(queue));
