@@ -17,7 +17,7 @@ constexpr unsigned kValuesPerIdleRegister = 6, kValuesPerBusyRegister = 2;
 constexpr double kBusyOperationsPerCycle = 2;
 /// The share of the registers that a loop may fill with what one turn leaves for the next.
 constexpr double kCarriedShare = 0.75;
-constexpr unsigned kShortLoopBlocks = 2, kShortLoopInstructions = 32;
+constexpr unsigned kShortLoopOperations = 28;
 /// Every lane waits for the slowest.
 constexpr unsigned kRegistersInUnevenLoop = 4;
 
@@ -70,8 +70,13 @@ double carried_words(const RegionTree& kernel, const Divergence& divergence) {
     if (!loop || !loop->isInnermost()) continue;
     double words = 0;
     for (const PHINode& phi : header->phis()) words += divergence[&phi].has_bases() ? 0 : words_in(phi);
-    if (loop->getNumBlocks() <= kShortLoopBlocks && header->size() <= kShortLoopInstructions)
-      most = std::max(most, words);
+    size_t operations = 0;
+    for (const BasicBlock* block : loop->blocks()) {
+      operations += count_if(*block, [&](const Instruction& instruction) {
+        return !instruction.isTerminator() && !divergence[&instruction].has_bases();
+      });
+    }
+    if (operations <= kShortLoopOperations) most = std::max(most, words);
   }
   return most;
 }
