@@ -205,7 +205,8 @@ bool CpuQueue::begin(Command& command, Finisher finisher) {
   if (const auto* fill = std::get_if<backend::Fill>(&action)) return open(count_pieces(fill->extent), false);
   if (const auto* point = std::get_if<QueuePoint>(&action)) return scheduler_.block(*this, *point);
   if (std::holds_alternative<std::function<void()>>(action)) {
-    despite_shortage([&] { scheduler_.host_thread().post([self = shared_from_this()] { self->run_host_function(); }); });
+    despite_shortage(
+        [&] { scheduler_.host_thread().post([self = shared_from_this()] { self->run_host_function(); }); });
     return true;
   }
   std::get<std::shared_ptr<Timestamp>>(action)->time = std::chrono::steady_clock::now();

@@ -85,7 +85,8 @@ void Scheduler::refresh(Hand& hand) {
   if (hand.list_version == list_version_.load()) return;
   const std::lock_guard lock(mutex_);
   if (hand.list_version < last_shrunk_) hand.queues.clear();
-  despite_shortage([&] { hand.queues.insert(hand.queues.end(), list_.begin() + std::ssize(hand.queues), list_.end()); });
+  despite_shortage(
+      [&] { hand.queues.insert(hand.queues.end(), list_.begin() + std::ssize(hand.queues), list_.end()); });
   hand.list_version = list_version_;
 }
 
