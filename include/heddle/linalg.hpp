@@ -59,9 +59,9 @@ struct InputsOf {
 
 /// An operand that is only read. The outputs decide the scalar type, which is float or double.
 template <class T>
-using Input = typename InputsOf<T>::Matrix;
+using Input = InputsOf<T>::Matrix;
 template <class T>
-using BatchInput = typename InputsOf<T>::Batch;
+using BatchInput = InputsOf<T>::Batch;
 
 // An output may overlap the inputs. After a failure, its contents are unspecified.
 
